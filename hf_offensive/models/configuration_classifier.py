@@ -1,0 +1,35 @@
+"""The settings that both models share."""
+
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from .checkpoint_format import FORMAT_VERSION, check_format_version
+
+
+class ClassifierConfig(PreTrainedConfig):
+    """Labels, their meaning for moderation, and the window.
+
+    Args:
+        max_seq_length: The positions that the model reads at once. A longer text is scored in windows.
+        class_weights: A loss weight for each class or, with several labels, for each label's positive cases.
+        label_parents: `{label: the label that it implies}`, parents first. The head then predicts a label
+            given its parent, and the model returns the unconditional logit, which never exceeds the parent's.
+        harmless_labels: Labels that are never flagged.
+        thresholds: The score at which each label is flagged. The default is 0.5, or 1/K for K exclusive classes.
+        block_thresholds: The score at which a flagged label blocks a text. Other labels only ask for review.
+        language: The ISO 639-1 code of the one language that the model can judge, or None for no check.
+    """
+
+    format_version: int = FORMAT_VERSION
+    max_seq_length: int = 128
+    class_weights: list[float] | None = None
+    label_parents: dict[str, str] | None = None
+    harmless_labels: list[str] | None = None
+    thresholds: dict[str, float] | None = None
+    block_thresholds: dict[str, float] | None = None
+    language: str | None = "en"
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        check_format_version(self.format_version)
