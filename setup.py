@@ -11,7 +11,7 @@ EXTRAS = {
     "ray": ["ray[data]>=2.50,<3"],
     "xlsx": ["openpyxl>=3.1,<4"],
     "reports": ["matplotlib>=3.8,<4"],
-    "build": ["alt-profanity-check>=1.5,<2", "faker>=30"],
+    "build": ["alt-profanity-check>=1.5,<2", "faker>=30", "psutil>=6"],
 }
 EXTRAS["test"] = [
     *(requirement for name, extra in EXTRAS.items() if name != "scatter" for requirement in extra),
@@ -26,6 +26,7 @@ EXTRAS["test"] = [
     "pytest",
     "ruff",
     "schemathesis",
+    "setuptools>=77",
 ]
 
 setup(
@@ -37,7 +38,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["hf_offensive*"]),
-    package_data={"hf_offensive": ["py.typed", "pretrained/*", "*/assets/*"]},
+    package_data={"hf_offensive": ["py.typed", "pretrained/*", "*/assets/*", "*/*/assets/*"]},
     install_requires=[
         "accelerate>=1.16,<2",
         "anyascii>=0.3,<1",
@@ -45,8 +46,10 @@ setup(
         "datasets>=5.2,<6",
         "emoji>=2.14,<3",
         "evaluate>=0.4.6,<1",
+        "filelock>=3.16",
         "huggingface-hub>=2.9,<3",
         "jinja2>=3.1,<4",
+        "joblib>=1.4,<2",
         "nltk>=3.9,<4",
         "numpy>=2,<3",
         "onnx>=1.18,<2",
@@ -57,11 +60,12 @@ setup(
         "regex>=2025.10.22",
         "rich>=13",
         "safetensors>=0.8,<1",
-        "scikit-learn>=1.6,<2",
+        "scikit-learn>=1.7,<2",
         "scipy>=1.13,<2",
         "spacy>=3.8,<4",
         "tokenizers>=0.23,<1",
         "torch>=2.13,<3",
+        "tqdm>=4.66,<5",
         "transformers>=5.27,<6",
         "typer>=0.20,<1",
         "wordfreq>=3.1,<4",

@@ -1,0 +1,1 @@
+"""Public tasks, users' tables, vocabularies, graphs and batches."""
