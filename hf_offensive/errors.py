@@ -12,6 +12,14 @@ class CheckpointError(InputError):
     """A checkpoint is missing, damaged, foreign or too new."""
 
 
+class ForeignCheckpointError(CheckpointError):
+    """A checkpoint holds another kind of model."""
+
+
+USER_ERRORS = (InputError, OSError, ModuleNotFoundError)
+"""What a command reports in one message, with no traceback."""
+
+
 def import_extra(module: str, *, extra: str) -> ModuleType:
     """Import `module`, or name the extra that provides what it lacks."""
     try:

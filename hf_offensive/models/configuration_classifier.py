@@ -18,6 +18,7 @@ class ClassifierConfig(PreTrainedConfig):
         harmless_labels: Labels that are never flagged.
         thresholds: The score at which each label is flagged. The default is 0.5, or 1/K for K exclusive classes.
         block_thresholds: The score at which a flagged label blocks a text. Other labels only ask for review.
+        conditional_thresholds: For a label with a parent, the threshold on its score divided by the parent's.
         language: The ISO 639-1 code of the one language that the model can judge, or None for no check.
     """
 
@@ -28,6 +29,7 @@ class ClassifierConfig(PreTrainedConfig):
     harmless_labels: list[str] | None = None
     thresholds: dict[str, float] | None = None
     block_thresholds: dict[str, float] | None = None
+    conditional_thresholds: dict[str, float] | None = None
     language: str | None = "en"
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -140,7 +140,9 @@ class SyLSTMForSequenceClassification(SyLSTMPreTrainedModel, WindowedClassifier)
         losses = []
         if encoded.arc_logits is not None and head_ids is not None:
             targets = head_ids.flatten() - 1
-            total = functional.cross_entropy(encoded.arc_logits.flatten(0, 1), targets, ignore_index=-1, reduction="sum")
+            total = functional.cross_entropy(
+                encoded.arc_logits.flatten(0, 1), targets, ignore_index=-1, reduction="sum"
+            )
             losses.append(self.config.parser_loss_weight * total / (targets >= 0).sum().clamp(min=1))
         if self.rationale is not None:
             scored["token_logits"] = self.rationale(encoded.last_hidden_state)[..., 0]

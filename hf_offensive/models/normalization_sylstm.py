@@ -25,11 +25,11 @@ _EMOTICONS = {eyes + nose + mouth: name for name, mouths in _MOUTHS.items() for 
               for eyes in ":;=" for nose in ("", "-", "'")}  # fmt: skip
 _EMOTICONS |= {"<3": "heart", "</3": "broken heart", "^_^": "smiley face", "-_-": "annoyed face"}
 _TOKEN = re.compile(
-    rf"""(?P<url>(?i:https?://|www\.)\S+)
+    r"""(?P<url>(?i:https?://|www\.)\S+)
     |(?P<mention>(?<![^\W_])@\w+)
     |(?P<hashtag>\#\w+)
-    |(?P<word>\$*+[^\W_]++(?:[@$!|']{{1,3}}[^\W_]++)*+[@$]*+)
-    |(?P<emoticon>[:;=][-']?[)\]}}(\[{{DPpOo/\\|*]|</?3|\^_\^|-_-)(?![\w/])\)*
+    |(?P<word>\$*+[^\W_]++(?:[@$!|']{1,3}[^\W_]++)*+[@$]*+)
+    |(?P<emoticon>[:;=][-']?[)\]}(\[{DPpOo/\\|*]|</?3|\^_\^|-_-)(?![\w/])\)*
     |(?P<mark>[^\s_])(?P=mark)*""",
     re.VERBOSE,
 )

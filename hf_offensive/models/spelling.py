@@ -40,7 +40,9 @@ class Speller:
     def _segmenter(self) -> Unigram:
         # A unigram model's Viterbi search is exactly word segmentation, and this one runs in Rust.
         scores = dict.fromkeys("?abcdefghijklmnopqrstuvwxyz", _NOT_A_WORD)
-        scores |= {word: zipf - 9 for word, zipf in self.frequencies.items() if zipf >= _COMMON and self.is_common(word)}
+        scores |= {
+            word: zipf - 9 for word, zipf in self.frequencies.items() if zipf >= _COMMON and self.is_common(word)
+        }
         scores |= dict.fromkeys(_CHAT_WORDS, -5.0)
         return Unigram(list(scores.items()), 0, False)
 

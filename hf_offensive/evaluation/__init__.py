@@ -1,0 +1,1 @@
+"""Metrics, calibration, audits and their reports."""

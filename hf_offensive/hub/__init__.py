@@ -1,0 +1,1 @@
+"""Hub repositories: their files, their cards and the upload."""

@@ -1,0 +1,64 @@
+"""Hugging Face's text-classification protocol, and the Inference Endpoints handler that speaks it.
+
+This file is copied to the root of a model's repository, so it must not import hf_offensive.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+MAX_CHARACTERS = 1_000_000
+UNSUPPORTED_LANGUAGE = "unsupported_language"
+LANGUAGE_NORMALIZER_FILE = "language_normalizer.json"
+
+
+def read_request(payload: Mapping[str, Any]) -> tuple[list[str], int | None]:
+    """Return a request's texts and its `top_k`, or raise ValueError."""
+    inputs, parameters = payload.get("inputs"), payload.get("parameters") or {}
+    texts = [inputs] if isinstance(inputs, str) else inputs
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise ValueError('"inputs" must be a text or a list of texts.')
+    if not isinstance(parameters, dict):
+        raise ValueError('"parameters" must be an object.')
+    top_k = parameters.get("top_k")
+    if top_k is not None and (type(top_k) is not int or top_k < 1):
+        raise ValueError('"top_k" must be a whole number of at least 1.')
+    if parameters.get("function_to_apply") is not None:
+        raise ValueError('"function_to_apply" is not supported: scores are always probabilities.')
+    if any(len(text) > MAX_CHARACTERS for text in texts):
+        raise ValueError(f"A text is too long. The limit is {MAX_CHARACTERS:,} characters.")
+    return texts, top_k
+
+
+def ranked_labels(scores: Mapping[str, float], *, foreign: bool, top_k: int | None) -> list[dict[str, Any]]:
+    """Return one text's reply. The protocol has no status, so another language comes first, as a label."""
+    entries = [(UNSUPPORTED_LANGUAGE, 1.0)] * foreign + sorted(scores.items(), key=lambda entry: -entry[1])
+    return [{"label": label, "score": score} for label, score in entries[:top_k]]
+
+
+class EndpointHandler:
+    """Serves the repository at `path`, with that repository's own code. Long texts are scored in windows."""
+
+    def __init__(self, path: str = "") -> None:
+        from transformers import pipeline
+        from transformers.dynamic_module_utils import get_class_from_dynamic_module as from_repository
+
+        path = str(path or Path(__file__).parent)
+        self._pipeline: Any = pipeline("text-classification", path, top_k=None, trust_remote_code=True)
+        self._language = None
+        if self._pipeline.model.config.language == "en":
+            load = from_repository("normalization_files.load_normalizer", path)
+            self._language = from_repository("language.LanguageCheck", path)(
+                self._pipeline.tokenizer.normalizer, lambda: load(Path(path, LANGUAGE_NORMALIZER_FILE))
+            )
+
+    def __call__(self, data: Mapping[str, Any]) -> list[Sequence[dict[str, Any]]]:
+        texts, top_k = read_request(data)
+        return [self._reply(text, top_k) for text in texts]
+
+    def _reply(self, text: str, top_k: int | None) -> list[dict[str, Any]]:
+        if not text.strip():
+            return []
+        scores = {entry["label"]: entry["score"] for entry in self._pipeline([text])[0]}
+        foreign = bool(self._language and self._language.foreign_language(text))
+        return ranked_labels(scores, foreign=foreign, top_k=top_k)
