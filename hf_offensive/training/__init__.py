@@ -1,0 +1,1 @@
+"""Training, distillation and the reproduction of the papers."""

@@ -1,0 +1,84 @@
+"""Teaching a model with another checkpoint's scores."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import datasets
+import numpy as np
+import torch
+from datasets import Dataset
+from datasets.fingerprint import Hasher
+from numpy.typing import NDArray
+from tqdm.auto import tqdm
+
+from hf_offensive.data.corpus import Corpus, without_copies
+from hf_offensive.data.labelled import class_key
+from hf_offensive.errors import InputError
+from hf_offensive.inference.checkpoint import Checkpoint
+from hf_offensive.inference.encoding import TextEncoder
+from hf_offensive.inference.policy import Policy
+from hf_offensive.inference.runtimes import TorchRuntime
+from hf_offensive.inference.scoring import Scores
+from hf_offensive.models.windows import Windowing
+from hf_offensive.training.recipes import cpu_has_bf16
+
+_SHARD = 2000
+
+
+class Teacher:
+    """Scores texts with any of our checkpoints. Each shard is cached on disk, so stopped labelling goes on."""
+
+    def __init__(self, source: str | Path) -> None:
+        self.checkpoint = Checkpoint.open(source)
+        self.policy = Policy(self.checkpoint.config)
+        self._encoder = TextEncoder(self.checkpoint, threads=torch.get_num_threads())
+        on_gpu = torch.cuda.is_available()
+        halved = self.checkpoint.config["model_type"] == "vgcn_bert" and (on_gpu or cpu_has_bf16())
+        self._runtime = TorchRuntime(
+            self.checkpoint, "cuda" if on_gpu else "cpu", dtype="bfloat16" if halved else "float32"
+        )
+        self._cache = Path(datasets.config.HF_DATASETS_CACHE, "hf_offensive", self.checkpoint.fingerprint())
+
+    def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        """Return `(texts, labels)`."""
+        shards = (list(texts[start : start + _SHARD]) for start in range(0, len(texts), _SHARD))
+        logits = [self._logits(shard) for shard in tqdm(shards, "Labelling", -(-len(texts) // _SHARD), unit="shard")]
+        return self.policy.probabilities(np.concatenate(logits))
+
+    def _logits(self, texts: list[str]) -> NDArray[np.float32]:
+        cleaned = [self._encoder.normalizer.clean(text) for text in texts]
+        path = self._cache / f"{Hasher.hash(repr(cleaned))}.npy"
+        if not path.exists():
+            fields = self._encoder.inputs(cleaned, self._encoder.tokenize(cleaned))
+            logits = Scores(
+                fields, runtime=self._runtime, windowing=Windowing.from_config(self.checkpoint.config)
+            ).logits()
+            self._cache.mkdir(parents=True, exist_ok=True)
+            np.save(path.with_suffix(".partial.npy"), logits)
+            path.with_suffix(".partial.npy").replace(path)
+        return np.load(path)
+
+
+def blend(gold: NDArray[Any], taught: NDArray[Any], *, gold_share: float = 0.5) -> NDArray[np.float32]:
+    """Mix gold targets with a teacher's. Where either is unknown, which is negative, the other stands alone."""
+    share = np.where(gold < 0, 0, np.where(taught < 0, 1, gold_share))
+    return (share * gold + (1 - share) * taught).astype(np.float32)
+
+
+def distilled_training_split(corpus: Corpus, teacher: Teacher, unlabelled: Sequence[str]) -> Dataset:
+    """Return the training text and `unlabelled` with soft targets. Copies of held-out text are left out."""
+    columns = {class_key(label): index for index, label in enumerate(teacher.policy.labels)}
+    wanted = [class_key(label) for label in corpus.labels]
+    if (teacher.policy.multi_label and not corpus.multi_label) or not columns.keys() >= set(wanted):
+        raise InputError(
+            f"The teacher predicts {', '.join(teacher.policy.labels)}, and the data has {', '.join(corpus.labels)}. "
+            "Train the teacher on the same labels first."
+        )
+    extra = without_copies(dict.fromkeys(unlabelled), corpus.held_out_texts())
+    texts = [*corpus.splits["train"]["text"][:], *extra]
+    gold = np.array(corpus.splits["train"]["labels"][:])
+    gold = gold if corpus.multi_label else np.eye(len(wanted))[gold]
+    gold = np.pad(gold, ((0, len(extra)), (0, 0)), constant_values=-1)
+    taught = teacher.probabilities(texts)[:, [columns[key] for key in wanted]]
+    return Dataset.from_dict({"text": texts, "labels": blend(gold, taught)})

@@ -1,0 +1,1 @@
+"""Both papers' tables, with their baselines and more ablations."""
