@@ -1,0 +1,51 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hf_offensive.cli.options import AsJson, Encoding, LabelColumns, LabelMap, Model, Sheet, TextColumn
+from hf_offensive.cli.terminal import figure, print_table
+
+
+def calibrate(
+    file: Annotated[Path, Argument(help="A labelled sample of your own traffic, at its natural rate of abuse.")],
+    output: Annotated[Path, Option(help="A new folder for the model with its new thresholds.")],
+    precision: Annotated[float, Option(help="The share of blocked texts that must deserve it.")] = 0.9,
+    model: Model = None,
+    label_map: LabelMap = None,
+    text_column: TextColumn = None,
+    label_columns: LabelColumns = None,
+    encoding: Encoding = "utf-8",
+    sheet: Sheet = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fit the thresholds for review and block to your own traffic.
+
+    Example: hf-offensive calibrate sample.csv --precision 0.9 --output calibrated --label-map HOF=offensive
+    """
+    from hf_offensive.data.table_formats import ReadOptions
+    from hf_offensive.evaluation import calibration
+    from hf_offensive.evaluation.judging import judge_file, parse_label_map
+    from hf_offensive.hub.export import export
+    from hf_offensive.inference.detector import Detector
+
+    detector = Detector.load(model)
+    options = ReadOptions(text_column, encoding, sheet)
+    judged = judge_file(detector, file, options, label_columns, parse_label_map(label_map))
+    result = calibration.calibrate(judged, detector, precision)
+    export(detector.checkpoint.folder, output, changes=result.settings)
+    if as_json:
+        print(json.dumps(asdict(result), indent=2))
+        return
+    print_table(
+        ["Label", "Review from", "Block from", "Block precision", "Block recall", "Recall with review"],
+        ([label, *map(figure, row.values())] for label, row in result.labels.items()),
+    )
+    print(
+        "Of these texts, {allow:.1%} are allowed, {review:.1%} are left for review and {block:.1%} are blocked.".format(
+            **result.shares
+        )
+    )
+    print(*result.unsupported, f"The calibrated model is in {output}.", sep="\n")
