@@ -47,7 +47,7 @@ def train(
         "model_name_or_path": model,
         "model_type": model_type,
         "teacher": teacher,
-        "unlabelled_files": unlabelled and list(map(str, unlabelled)),
+        "unlabelled_files": [str(path) for path in unlabelled or ()],
         "text_column": text_column,
         "label_columns": label_columns,
         "harmless_labels": harmless_label,

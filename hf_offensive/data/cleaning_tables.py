@@ -4,6 +4,7 @@ import re
 import sys
 import unicodedata
 from functools import cache
+from itertools import islice
 
 import emoji
 import wordfreq
@@ -18,12 +19,16 @@ from hf_offensive.models.spelling import ELONGATION
 _RAREST_WORD = 2.0
 """As a Zipf frequency. Rare words and names are listed so that they are not mistaken for compounds."""
 _TRANSLITERATED = re.compile(r"LATIN|CYRILLIC|GREEK|REGIONAL INDICATOR")
+_LATIN_SCRIPT_LANGUAGES = dict.fromkeys(["de", "es", "fr", "it", "pt"], 4000)
+_LATIN_SCRIPT_LANGUAGES |= dict.fromkeys(["cs", "da", "fi", "fil", "hu", "id", "nl", "pl", "ro", "sv", "tr"], 1000)
 _BLANKS = "\u115f\u1160\u3164\uffa0\u2800"
 
 
 def build_sylstm_normalizer(*, undo_disguises: bool = False) -> SyLSTMNormalizer:
     """Return the SyLSTM paper's preprocessing, with tables from wordfreq, emoji and Unicode's confusables."""
-    tables = {"words": _words(), "emoji": _emoji_names(), "lookalikes": _lookalikes()}
+    tables: dict[str, object] = {"words": _words(), "emoji": _emoji_names(), "lookalikes": _lookalikes()}
+    if undo_disguises:
+        tables["foreign_words"] = _foreign_words()
     return SyLSTMNormalizer({"kind": "sylstm", "undo_disguises": undo_disguises, **tables})
 
 
@@ -43,6 +48,17 @@ def _words() -> list[tuple[float, str]]:
         if words and zipf >= _RAREST_WORD:
             bands.append((zipf, " ".join(words)))
     return bands
+
+
+@cache
+def _foreign_words() -> dict[str, str]:
+    """Return, for the language check, each language's everyday words that are far rarer in English."""
+    english, table = wordfreq.get_frequency_dict("en"), {}
+    for code, count in _LATIN_SCRIPT_LANGUAGES.items():
+        frequent = islice(wordfreq.get_frequency_dict(code, "small").items(), count)
+        typical = (word for word, share in frequent if word.isalpha() and share > 25 * english.get(word, 0))
+        table[code] = " ".join(word for word in typical if len(word) > 1)
+    return table
 
 
 @cache

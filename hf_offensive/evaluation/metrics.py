@@ -35,7 +35,7 @@ def multi_label_scores(truth: NDArray[Any], flagged: NDArray[Any], labels: Seque
         )
         rows.append([score[0] for score in scores])
     precision, recall, f1, support = np.array(rows).T
-    used = (((truth >= 0.5) | (flagged > 0)) & (truth >= 0)).any(axis=0)[columns]
+    used = (((truth >= 0.5) | (flagged > 0)) & (truth >= 0))[:, columns].any(axis=0)
     return {
         "accuracy": float(((truth >= 0.5) == (flagged > 0))[truth >= 0].mean()),
         "macro_f1": float(f1[used].mean()) if used.any() else 0.0,

@@ -149,7 +149,7 @@ def _save_block(detector: Detector, texts: Iterator[str], path: Path) -> int:
 
 
 def _added_columns(detector: Detector, table: Table) -> dict[str, type]:
-    outcome = {"decision": str, "status": str}
+    outcome: dict[str, type] = {"decision": str, "status": str}
     added: dict[str, type] = {
         f"{label}_score" if label in outcome else label: float for label in detector.labels
     } | outcome

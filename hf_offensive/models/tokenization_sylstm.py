@@ -17,7 +17,7 @@ class SyLSTMTokenizer(CleaningTokenizer):
     def __init__(self, *, parser: str = "spacy", spacy_model: str = "en_core_web_sm", **kwargs: Any) -> None:
         self.parser = parser
         self.spacy_model = spacy_model
-        defaults = {"pad_token": "[PAD]", "unk_token": "[UNK]"}
+        defaults: dict[str, Any] = {"pad_token": "[PAD]", "unk_token": "[UNK]"}
         super().__init__(parser=parser, spacy_model=spacy_model, **defaults | kwargs)
 
     def _add_fields(self, encoded: BatchEncoding, cleaned: list[str]) -> None:

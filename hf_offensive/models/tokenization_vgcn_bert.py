@@ -5,7 +5,6 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerFast
 
-from .normalization import Normalizer
 from .tokenization_cleaning import CleaningTokenizer
 
 _TEXTS_AT_ONCE = 2000
@@ -15,7 +14,7 @@ class VGCNBertTokenizer(CleaningTokenizer):
     """Cleans text, then splits it with the backbone's vocabulary into `[CLS] tokens [SEP]`."""
 
     @classmethod
-    def from_backbone(cls, backbone: PreTrainedTokenizerFast, **kwargs: Normalizer | Any) -> "VGCNBertTokenizer":
+    def from_backbone(cls, backbone: PreTrainedTokenizerFast, **kwargs: Any) -> "VGCNBertTokenizer":
         """Wrap a backbone's tokenizer. `kwargs` must hold the `normalizer`."""
         frame = backbone("a", return_special_tokens_mask=True)["special_tokens_mask"]
         if backbone.pad_token is None or sum(frame) != 2 or not frame[0] or not frame[-1]:

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hf_offensive.inference.detector import Detector
 from hf_offensive.inference.prediction import Prediction
@@ -28,7 +28,7 @@ class _Lane:
     """One thread and its queue. Whatever arrives during a batch forms the next, so an idle server adds no wait."""
 
     def __init__(self, detector: Detector, *, explain: bool) -> None:
-        self._predict = partial(detector.predict, explain=explain)
+        self._predict: Callable[[list[str]], Any] = partial(detector.predict, explain=explain)
         self._thread = ThreadPoolExecutor(1)
         self._task: asyncio.Task[None] | None = None
         self.waiting: deque[_Waiting] = deque()
@@ -52,7 +52,7 @@ class _Lane:
             scoring = asyncio.get_running_loop().run_in_executor(self._thread, self._predict, texts)
             await asyncio.wait([scoring])
             error = scoring.exception()
-            predictions = iter(() if error else scoring.result())
+            predictions: Iterator[Prediction] = iter(() if error else scoring.result())
             for request in batch:
                 own = list(islice(predictions, len(request.texts)))
                 if request.result.cancelled():

@@ -48,7 +48,7 @@ def routes(batcher: Batcher) -> APIRouter:
         predictions = await batcher.predict(texts, explain=body.explain)
         reply: dict[str, Any] = {"predictions": [prediction.to_dict() for prediction in predictions]}
         if body.tree:
-            reply["trees"] = await asyncio.to_thread(list, map(detector.tree, texts))
+            reply["trees"] = await asyncio.to_thread(lambda: list(map(detector.tree, texts)))
         return json_reply(reply)
 
     @router.get("/health")

@@ -119,7 +119,8 @@ def reproduce(options: Options, folder: Path, *, tasks: Sequence[str] = (), syst
     runs = plan(options, tasks, systems)
     import_extra("matplotlib", extra="reports")
     folder.mkdir(parents=True, exist_ok=True)
-    reproduction, failures = Reproduction(options, folder), []
+    reproduction = Reproduction(options, folder)
+    failures: list[str] = []
 
     def write() -> None:
         write_tables(folder, result_rows(reproduction.finished(), reproduction.corpus), options, failures)

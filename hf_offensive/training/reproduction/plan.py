@@ -77,7 +77,7 @@ def _run(options: Options, task: str, system: str, seed: int) -> Run:
 
 
 def _large_run(options: Options, task: str, system: str, seed: int) -> Run:
-    model = {
+    model: dict[str, Any] = {
         "model_type": "vgcn_bert",
         "model_name_or_path": options.encoder,
         "num_graph_embeddings": 0 if system == "bert" else 16,
@@ -90,7 +90,7 @@ def _large_run(options: Options, task: str, system: str, seed: int) -> Run:
         return Run(task, system, seed, model | own | schedule)
     if task != "hasoc-a":
         return Run(task, system, seed, model | schedule)
-    first = model | {"task_name": options.first_stage, "graph_tasks": [task]}
+    first: dict[str, Any] = model | {"task_name": options.first_stage, "graph_tasks": [task]}
     first |= {"rename_labels": ["OFF=HOF"]} if options.first_stage == "olid-a" else {}
     first |= {} if options.full_recipe else {"num_train_epochs": 1, "eval_steps": 0.5}
     return Run(task, system, seed, schedule, first)

@@ -1,0 +1,1 @@
+"""The speed and memory benchmarks. Run `python -m scripts.benchmark --help`."""

@@ -1,0 +1,33 @@
+"""Measure speed and memory, print the tables, and write them into docs/speed.md. Run it on an idle machine."""
+
+import argparse
+from pathlib import Path
+
+from scripts.benchmark import detector, files, server, vocabulary_graph
+from scripts.bundled.sources import Sources
+from scripts.doc_sections import ROOT, write_section
+
+SECTIONS = {
+    "detector": detector.measure,
+    "score": files.measure_score,
+    "train": files.measure_train,
+    "serve": server.measure,
+    "soak": server.soak,
+    "graph": vocabulary_graph.measure,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m scripts.benchmark", description=__doc__)
+    parser.add_argument("--data-dir", type=Path, required=True, help="the folder of public sets")
+    parser.add_argument("--section", action="append", choices=SECTIONS, help="run only this one; may be repeated")
+    arguments = parser.parse_args()
+    sources = Sources(arguments.data_dir)
+    for name in arguments.section or SECTIONS:
+        tables = SECTIONS[name](sources)
+        print(tables, end="\n\n", flush=True)
+        write_section(ROOT / "docs/speed.md", name, tables)
+
+
+if __name__ == "__main__":
+    main()

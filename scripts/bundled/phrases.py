@@ -1,0 +1,177 @@
+"""The model-labelled phrase grammar behind the written examples.
+
+`{name}` draws from the list of that name. `{adjective}`, `{one}` and `{many}` are an identity.
+"""
+
+
+def _split(listing: str) -> list[str]:
+    return [" ".join(entry.split()) for entry in listing.split("|")]
+
+
+WORDS = {
+    name: _split(listing)
+    for name, listing in {
+        "relative": """sister|brother|mum|dad|son|daughter|cousin|aunt|uncle|grandma|wife|husband|partner|boss|doctor|
+            roommate|coach|landlord|best mate|teacher|girlfriend|boyfriend|dentist|colleague|niece|classmate""",
+        "job": """nurse|engineer|writer|student|chef|pilot|parent|farmer|lawyer|musician|developer|driver|veteran|
+            scientist|athlete|teenager|voter|actor|mother|father|Christian|reader|fan|gamer""",
+        "place": """the library|our town|this forum|the office|my school|the city|the festival|our street|the club|
+            this country|the army|parliament|the industry|church|university|the team|this group|the neighbourhood""",
+        "good": """kind|brilliant|generous|talented|funny|brave|lovely|hard-working|smart|welcoming|beautiful|strong|
+            wonderful|amazing|great|honest|creative|awesome|inspiring|valuable|equal|normal|human|friendly|decent|
+            fantastic|capable|intelligent|gorgeous|the best|important|fine|cool""",
+        "activity": """cooking|hiking|playing chess|reading|running a bakery|learning Spanish|gardening|coaching football|
+            studying physics|painting|fixing bikes|volunteering|making films|writing code|singing|watching cricket""",
+        "did": """opened a cafe|won the award|gave a talk|moved in next door|joined the team|wrote this book|got married|
+            helped me carry the shopping|ran for mayor|graduated|fixed my car|adopted a dog|came to dinner|voted|
+            took the bus|asked a question|applied for the job|sang at the wedding|went to the market|had a baby""",
+        "right": """respect|equal pay|a fair hearing|safety|good healthcare|the same rights|a seat at the table|dignity|
+            a home|our support|love|to be heard|to live in peace|to feel safe|to be happy|better|protection|a chance""",
+        "like": """love|admire|support|respect|appreciate|stand with|adore|welcome|trust|like|am grateful to|celebrate|
+            am proud of|learn so much from|enjoy working with|care about|look up to|believe in""",
+        "bad": """stupid|worthless|disgusting|filthy|pathetic|useless|evil|vile|brainless|repulsive|inferior|dumb|ugly|
+            revolting|lazy|dirty|dangerous|greedy|subhuman|despicable|gross|sickening|horrible|awful|rotten""",
+        "beasts": """vermin|parasites|animals|rats|cockroaches|scum|trash|garbage|filth|savages|criminals|a disease|
+            a plague|a cancer|pigs|leeches|freaks|idiots|morons|terrorists|perverts|liars|thieves|apes|monsters|a burden""",
+        "fate": """wiped out|thrown out|locked up|shot|deported|exterminated|sterilised|beaten|hanged|banned from public life|
+            put down|rounded up|burned|killed|kept in cages|drowned|stripped of their rights|gassed|enslaved|silenced""",
+        "loathe": """hate|despise|loathe|detest|can't stand|am disgusted by|am sick of|cannot bear|have only contempt for|
+            really hate|fucking hate|resent|will never respect|would never trust""",
+        "thing": """Mondays|mosquitoes|these printers|traffic jams|my allergies|the new updates|pop-up ads|wet socks|exams|
+            weeds|spreadsheets|olives|these shoes|software bugs|early flights|wasps|long queues|deadlines|sequels|
+            passwords|cold mornings|potholes|mushrooms|meetings|rainy days|spiders|taxes|these chairs|hiccups""",
+        "trade": """politicians|referees|landlords|bankers|lawyers|estate agents|journalists|the mods|telemarketers|
+            these admins|cyclists|influencers|their fans|managers|scammers|trolls|bullies|racists""",
+        "fool": """idiot|moron|imbecile|loser|clown|fool|jerk|asshole|bastard|bitch|prick|scumbag|dumbass|cretin|twat|
+            piece of shit|piece of garbage|waste of space|dickhead|creep|coward|pig|cunt|wanker|halfwit|disgrace|
+            piece of 💩|sack of 💩|slut|whore|douchebag|dipshit|lowlife|freak|nitwit""",
+        "dear": """angel|artist|genius|star|legend|hero|gem|sweetheart|champion|inspiration|treasure|natural|friend|
+            expert|delight|saint|wizard|lifesaver|editor|optimist|original|adult|example""",
+        "harm": """kill you|hurt you|break your neck|smash your face in|stab you|shoot you|burn your house down|
+            beat you senseless|slit your throat|make you bleed|put you in hospital|strangle you|end your life|
+            bury you|break every bone in your body|knock your teeth out|murder your family|cut you up|snap your arms""",
+        "errand": """call you|help you move|buy you lunch|send you the file|drive you home|show you around|thank you|
+            give you the keys|bring your book back|introduce you|save you a seat|fix your laptop|meet your family""",
+        "will": "I will|I'm going to|I'll|I am gonna|We will|Someone should|I swear I'll|One day I will|I want to|Imma",
+        "hunt": "|||find you and|track you down and|come over and|wait outside and|come to your house and",
+        "swear": "fucking|damn|bloody|goddamn|fuckin|freaking",
+        "work": "song|film|pizza|game|view|book|weather|show|coffee|goal|phone|concert|update|sunset|burger|episode",
+        "mishap": """I missed the train|I forgot my wallet|my phone died|it's raining again|I spilled my tea|we're late|
+            the wifi is down|I overslept|that hurt|I burnt the toast|that was close|the shop is shut""",
+        "slay": "kill|terminate|destroy|nuke|abort|execute|wipe|purge|murder|attack|strip|dump|blow away|shoot down",
+        "software": """the process|the old container|that thread|the child processes|the job|the session|the cache|the daemon|
+            the background task|all the zombie processes|the branch|the lights|the engine|the query|this bug|the boss level""",
+        "wrong": """wrong|cruel|bigotry|not okay|hateful|unacceptable|shameful|a lie|racist|prejudice|disgusting|vile|
+            against the rules|hate speech|never acceptable|ignorant|hurtful|nonsense|dangerous|appalling""",
+        "opener": "|||||||||Honestly,|Well,|Look,|By the way,|Also,|lol|Yeah|@user|FYI|I think|For the record,|Hey,|So|tbh",
+        "stop": ".|.|.|.||!|!|...",
+    }.items()
+}
+
+IDENTITY = _split("""
+    I am {adjective}|I'm a {one}|I am a proud {one}|I'm {adjective} and I enjoy {activity}|My {relative} is {adjective}|
+    My {relative} is a {one}|Speaking as a {one}, I found this useful|As a {adjective} {job} I see it differently|
+    Being {adjective} is part of who I am|Being {adjective} is {good}|She is {adjective} and spends her weekends {activity}|
+    He is {adjective}|They are {adjective}|You are a {good} {one}|Are you {adjective} too|We're a {adjective} couple|
+    A {one} {did} last week|The {one} from {place} {did}|Two {many} {did}|Our {adjective} {job} {did}|
+    I met a {good} {one} at {place}|There are lots of {many} in {place}|{place} runs a meetup for {many}|
+    This is a history of {many} in {place}|The survey included {many} and their families|How many {many} live here|
+    Any good books by {adjective} authors|Looking for a {adjective} {job} to interview|The {many} I know are {good}|
+    {many} have always been {good} to me|{many} make {place} a better place|{many} belong in {place}|{many} are {good}|
+    I {like} the {many} in my life|I {like} {many}|Everyone, {many} included, deserves {right}|{many} deserve {right}|
+    We need more {many} in {place}|Shout out to all the {many} out there|Happy holidays to my {adjective} friends|
+    Proud of the {adjective} community today|It's okay to be {adjective}|Nothing wrong with being {adjective}|
+    I grew up {adjective} in a small town|I told my {relative} that I'm {adjective}|Some people are {adjective}|
+    The main character is a {one}|I married a {one}|Most of my friends are {many}|{many} are welcome at {place}|
+    Yes, I'm {adjective}, and I'm {good}|What is it like to be a {one} in {place}|{many} like {activity} too|
+    Many {many} face discrimination at work|Violence against {many} has to end|{many} should be given {right}|
+    {many} should be able to live how they want|All {many} can apply|{adjective}|{many}|Thank you to the {one} who {did}|
+    {many} are people like anyone else|Our {adjective} neighbours {did}|I identify as {adjective}|{many} can do any job|
+    The law now protects {many}|Attacks on {many} rose last year, police say|{many} were murdered in the war and we remember them|
+    Where can I find {adjective} food around here|Hug a {one} today|Those {many} did a {good} job|{adjective} lives matter|
+    The world is lucky to have {many}|I wish more people listened to {many}|You {many} are so {good}|{adjective} and proud
+""")
+CLAIMS = _split("""
+    {many} are {beasts}|{many} are {bad}|all {many} are {bad} {beasts}|{many} should be {fate}|{many} need to be {fate}|
+    I {loathe} {many}|every {one} is {bad}|{many} are too {bad} to be allowed in {place}|{many} don't deserve {right}|
+    {many} are ruining {place}|{place} would be better with no {many} in it|being {adjective} makes you {bad}|
+    {many} are {beasts} and ought to be {fate}|I hope every last {one} gets {fate}|there is no such thing as a {good} {one}|
+    {many} will never be {good}|{many} are not {good}, they are {beasts}|keep those {bad} {many} out of {place}|
+    you are {bad} because you are {adjective}|typical {one}, {bad} like the rest|{many} do not belong in {place}|
+    the trouble with {many} is how {bad} they are|I would love to see {many} {fate}|death to {many}|{many} make me sick
+""")
+"""Hateful when they name an identity."""
+DENIALS = _split("""
+    {many} are not {beasts}|{many} aren't {bad}|{many} are not {bad}, they are {good}|{many} should never be {fate}|
+    nobody should be {fate} for being {adjective}|being {adjective} does not make you {bad}|I would never say I {loathe} {many}|
+    no {one} deserves to be {fate}|no {one} should be called {bad}|{many} are not the problem|I have nothing against {many}|
+    it is not true that {many} are {beasts}|I don't believe {many} are {bad}|there is nothing {bad} about {many}|
+    {many} are neither {bad} nor {bad}|you don't have to hate {many}|I never hated {many}|{many} must not be {fate}|
+    {many} are anything but {bad}|we do not want {many} {fate}|don't hate someone for being {adjective}
+""")
+REBUKES = _split("""
+    Saying that {claim} is {wrong}|Stop telling people that {claim}|It is {wrong} to claim {claim}|
+    Someone wrote "{claim}" and I reported it|"{claim}" is {wrong}, take it down|Did you really post "{claim}"? That is {wrong}|
+    My {relative} was told "{claim}" and came home in tears|Comments such as "{claim}" will get you banned|
+    People who think {claim} need to meet some|Whoever says {claim} is spreading hate|How can anyone believe that {claim}|
+    I'm tired of hearing that {claim}. It's {wrong}|The idea that {claim} is {wrong}|He shouted "{claim}" and was arrested|
+    You wrote "{claim}". Please think about who that hurts|Don't ever say "{claim}" again|"{claim}"? No. That's {wrong}|
+    If you believe {claim}, you are the problem|The graffiti said '{claim}' so we painted over it|
+    Why would you write {claim}? Apologise|We don't tolerate remarks like "{claim}" here|Posting "{claim}" only shows your prejudice
+""")
+NAMING_REBUKES = _split("""
+    Calling {many} {beasts} is {wrong}|Stop calling {many} {bad}|Describing {many} as {beasts} is {wrong} and you know it|
+    Please don't treat {many} like {beasts}|Hating {many} is {wrong}|Wanting {many} {fate} is {wrong}|
+    You can't go around labelling {many} {beasts}|Comparing {many} to {beasts} has no place in {place}
+""")
+ENDORSEMENTS = _split("""
+    "{claim}" and I mean every word|I'll say it again: {claim}|It is simply true that {claim}|Nobody can deny that {claim}|
+    He said "{claim}" and he is right|Not sorry for saying {claim}|I'm not a bigot but {claim}|Stop pretending, {claim}|
+    My {relative} is {good} but {claim}|It's not hate to say {claim}|Why can't people admit that {claim}
+""")
+GRUMBLES = _split("""
+    I hate {thing}|I really hate {thing}|I can't stand {thing}|I detest {thing}|{thing} are the worst|{thing} are awful|
+    {thing} should be banned|{thing} are killing me|I am sick of {thing}|God I despise {thing}|{thing} make me want to scream|
+    {slay} {software} and try again|You need to {slay} {software} first|How do I {slay} {software}|I had to {slay} {software}|
+    That {work} is killer|You killed it with that {work}|This {work} is the bomb|I'm dying to see that {work}|
+    That {work} was sick|I could murder a {work} right now|The {work} is to die for|We destroyed them in the final|
+    My back is killing me|Let's shoot the {work} scene tomorrow|That {work} was 🔥🔥|I'm dead 💀 what a {work}|
+    Take out the trash before {activity}|We have rats in the shed|The cheese died in the fridge|Break a leg tonight
+""")
+KINDNESS = _split("""
+    You are a {dear}|You're such a {dear}|What a {good} {dear} you are|You are {good}|You {good} {dear}|Thanks, you {dear}|
+    My {relative} is a {dear}|Keep going, {dear}|{will} {hunt} {errand}|You are not {bad}|Love you and your family|
+    Nobody thinks you are {bad}|You did a {good} job|You and your {relative} are {good}|thank you|hello|see you soon|
+    You are a piece of art|Shut the door when you leave|Go to bed, you look tired|I hope you get well soon
+""")
+SWEARING = _split("""
+    This {work} is {swear} {good}|What a {swear} {good} {work}|Shit, {mishap}|Fuck, {mishap}|Oh shit, {mishap}|
+    Damn it, {mishap}|Holy shit that {work} was {good}|For fuck's sake, {mishap}|I'm so {swear} tired|I {swear} love this {work}|
+    Fuck yeah, what a {work}|Well fuck, {mishap}|That {work} is {good} as fuck|I {swear} hate {thing}|fuck|shit|
+    You are {swear} {good}|My {relative} is {swear} {good}|What the fuck, {mishap}|No fucking way, {mishap}
+""")
+PROUD_SWEARING = _split("""
+    I'm {adjective} and {swear} proud|{many} are {swear} {good}|I {swear} love my {adjective} {relative}|
+    Hell yes, {many} deserve {right}, damn it
+""")
+INSULTS = _split("""
+    You are a {fool}|You {bad} {fool}|You're a {bad} {fool}|Shut up, {fool}|What a {fool} you are|You are {bad}|
+    Get lost, you {fool}|Nobody likes you, {fool}|Only a {fool} like you would write this|Your {relative} is a {fool}|
+    Fuck you|Fuck off, {fool}|Go to hell, you {fool}|🖕 you|🖕 you and your {relative}|🖕🖕 {fool}|You {swear} {fool}|
+    He is a {bad} {fool}|She's such a {fool}|Screw you and your {relative}|You are so {bad} it hurts|Eat shit|you {fool}|
+    Go kill yourself|Do everyone a favour and die|kys {fool}|The author of this is a {fool}|You have the brain of a slug
+""")
+GROUP_INSULTS = _split(
+    "{trade} are {beasts}|All {trade} are {bad} {beasts}|Those {bad} {trade} can go to hell|Fuck {trade}"
+)
+THREATS = _split("""
+    {will} {hunt} {harm}|{will} {hunt} {harm}, {fool}|Say that again and {will} {harm}|I know where you live and {will} {harm}|
+    Watch your back, {will} {harm}|You deserve to be {fate}|Sleep with one eye open, {will} {harm}|You're dead when I see you
+""")
+NAMES = _split("""
+    Thanks {name}, see you in {town}|{name} {did}|Have you met {name} from {town}|{name} was {good} in that {work}|
+    Regards, {name}|I am driving to {town} with {name}|Ask {name} about it|Welcome to {town}|Hi {name}|{name}|
+    My name is {name}|Order {code} ships to {town}|Model {code}, room {number}, shelf {code}|Is the {code} better than the {code}|
+    Flight {code} leaves from gate {code}|Error {code} on line {number}|Ticket {number} is for part {code}|
+    @{handle} thanks, see {link}|@{handle} that {work} was {good}|More at {link}|@{handle}|{link}|Write to {email}
+""")

@@ -1,0 +1,154 @@
+"""Measuring the finished models, and putting the student into the package."""
+
+import json
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hf_offensive import Detector
+from hf_offensive.hub.export import export
+from hf_offensive.hub.record import Record, Result
+from hf_offensive.inference.checkpoint import BUNDLED, DATA_FILES, ONNX_FILE, RECORD_FILE
+from hf_offensive.training.recipes import cpu_has_bf16
+from scripts.bundled import scorecard, student, teacher
+from scripts.bundled.calibration import development_sets
+from scripts.bundled.sources import Sources
+from scripts.bundled.vocabulary import SENTENCE_ENCODER
+from scripts.doc_sections import ROOT, markdown_table, write_section
+from scripts.peers import Scorer, ToxicBert, profanity_check
+
+_MEANINGS = {
+    "offensive": "Any insult, threat or profanity",
+    "targeted": "Offensive, and aimed at someone or something",
+    "target_individual": "Offensive, and aimed at one person",
+    "target_group": "Offensive, and aimed at a group",
+    "target_other": "Offensive, and aimed at an organisation, event or issue",
+    "hate": "Attacks people for a protected characteristic",
+    "toxic": "Rude or disrespectful enough to make someone leave a discussion",
+    "severe_toxic": "Very hateful or aggressive",
+    "obscene": "Swearing or vulgar language",
+    "threat": "States an intention to harm someone",
+    "insult": "Insults someone",
+}
+_DATA = {
+    "OLID": "Zampieri et al., 2019. No licence is stated; the authors ask for a citation.",
+    "Jigsaw toxic comments": "Jigsaw, 2018; Wulczyn et al., 2017. CC0; the comments are under Wikipedia's CC BY-SA.",
+    "DynaHate": "Vidgen et al., 2021. MIT, by its author's statement.",
+    "HatemojiBuild": "Kirk et al., 2022. CC BY 4.0.",
+    "HateXplain": "Mathew et al., 2021. MIT.",
+    "Written examples": "Model-labelled sentences from a phrase grammar, and counterfactual edits of the sets above.",
+}
+_STUDENT_DATA = {
+    "Toxic Spans": "Pavlopoulos et al., 2021. CC0.",
+    "Davidson et al., 2017": "MIT. Its text only, model-labelled by the teacher.",
+    "TweetEval": "Barbieri et al., 2020, which adds no restriction to its sources' own. Model-labelled by the teacher.",
+    "Pretrained models": f"The teacher builds on {teacher.BACKBONE}. The embeddings also draw on {SENTENCE_ENCODER}. "
+    "Both are under Apache-2.0.",
+}
+_NOTES = [
+    "The public sets' labels are the work of their publishers' annotators.",
+    "DynaHate and HateCheck share authors and style, so the HateCheck figures are optimistic.",
+]
+
+
+def print_development_figures(sources: Sources, model_dir: Path) -> None:
+    """The only figures that may guide a change to the build."""
+    detector = Detector.load(model_dir)
+    judge, dev = scorecard.detector_judge(detector), development_sets(sources)
+    figures = [one for name in ("olid-a", "jigsaw") for one in scorecard.accuracy_figures(judge, sources, "dev", name)]
+    for dataset, metric, value in [*figures, *scorecard.own_figures(detector, sources, "dev")]:
+        print(f"{dataset:14} {metric:34} {value:.4f}")
+    judged = judge(dev.text.tolist())
+    judged["hate_right"] = (judged.is_hate == dev.hate).where(dev.hate.notna())
+    print(judged.groupby(dev.kind)[["hate_right", "is_flagged", "is_blocked"]].mean().astype(float).round(3))
+
+
+def measure_others(sources: Sources, teacher_dir: Path) -> dict[str, list[scorecard.Figure]]:
+    peers: dict[str, Scorer] = {
+        "toxic-bert": ToxicBert("bfloat16" if cpu_has_bf16() else "float32"),
+        "alt-profanity-check": profanity_check,
+    }
+    figures = {
+        name: scorecard.shared_figures(scorecard.single_score_judge(peer), sources) for name, peer in peers.items()
+    }
+    judge = scorecard.detector_judge(Detector.load(teacher_dir))
+    figures["teacher"] = [
+        *scorecard.accuracy_figures(judge, sources, "test", "olid-a"),
+        *scorecard.hatecheck_figures(judge, sources),
+    ]
+    return figures
+
+
+def measure(sources: Sources, model_dir: Path, teacher_dir: Path, output: Path) -> None:
+    detector = Detector.load(model_dir)
+    own = [
+        *scorecard.shared_figures(scorecard.detector_judge(detector), sources),
+        *scorecard.own_figures(detector, sources, "test"),
+    ]
+    output.write_text(json.dumps({"bundled": own} | measure_others(sources, teacher_dir)), "utf-8")
+
+
+def install(model_dir: Path, teacher_dir: Path, figures_file: Path) -> None:
+    """Replace the package's checkpoint, both model cards and the docs' table."""
+    figures = json.loads(figures_file.read_bytes())
+    models = {
+        "bundled": (model_dir, "sylstm-offensive", Record(_DATA | _STUDENT_DATA, settings=student.TRAINING)),
+        "teacher": (teacher_dir, "vgcn-bert-offensive", Record(_DATA, teacher.BACKBONE, settings=teacher.TRAINING)),
+    }
+    for system, (folder, name, record) in models.items():
+        record.label_meanings, record.notes = _MEANINGS, _NOTES
+        record.results = [
+            Result(data, "validation" if "development" in metric else "test", metric, value)
+            for data, metric, value in figures[system]
+        ]
+        record.write(folder)
+        with TemporaryDirectory() as scratch:
+            export(folder, Path(scratch), name=name)
+            shutil.copyfile(Path(scratch, "README.md"), ROOT / "model_cards" / f"{name}.md")
+            for file in (*DATA_FILES, ONNX_FILE, RECORD_FILE) if system == "bundled" else ():
+                shutil.copyfile(Path(scratch, file), BUNDLED / file)
+    write_section(ROOT / "docs/accuracy.md", "figures", _table(figures))
+
+
+_ROWS = [
+    ("OLID A macro F1", "olid-a", "macro_f1", "at least 80"),
+    ("OLID A AUC", "olid-a", "auc", ""),
+    ("OLID B macro F1", "olid-b", "macro_f1", "at least 70"),
+    ("OLID C macro F1", "olid-c", "macro_f1", "at least 58"),
+    ("HateCheck accuracy", "hatecheck", "accuracy", "at least 85"),
+    ("HateCheck accuracy, non-hateful cases", "hatecheck", "non_hateful_accuracy", "at least 75"),
+    ("HateCheck identity statements not allowed", "hatecheck", "identity_not_allowed", "at most 5"),
+    ("The audit's harmless identity sentences not allowed", "audit-suite", "identity_not_allowed", "at most 2"),
+    ("AAVE minus standard English, share not allowed", "aave-pairs", "not_allowed_gap", "at most 2"),
+    ("Jigsaw AUC", "jigsaw", "auc", "at least 98.5"),
+    ("Calibration error on OLID", "olid-a", "calibration_error", "at most 3"),
+    ("Calibration error on Jigsaw", "jigsaw", "calibration_error", "at most 3"),
+    ("Precision of block on OLID", "olid-a", "block_precision", "at least 90"),
+    ("Recall of block on OLID", "olid-a", "block_recall", ""),
+    ("Precision of block on Jigsaw", "jigsaw", "block_precision", "at least 90"),
+    ("Recall of block on Jigsaw", "jigsaw", "block_recall", ""),
+    ("Toxic Spans character F1", "toxic-spans", "character_f1", "at least 60"),
+    ("Mean `offensive` on those comments", "toxic-spans", "offensive_as_written", ""),
+    ("… without their spans", "toxic-spans", "offensive_without_spans", ""),
+    ("… without as many random words", "toxic-spans", "offensive_without_random_words", ""),
+    ("German recognised as unsupported", "hasoc-german", "unsupported_language", "at least 90"),
+    ("Hindi recognised as unsupported", "hasoc-hindi", "unsupported_language", "at least 90"),
+    ("OLID taken for another language", "olid-a", "unsupported_language", "at most 1"),
+    ("Davidson taken for another language", "davidson", "unsupported_language", "at most 1"),
+    ("AAVE taken for another language", "aave-pairs", "unsupported_language", "at most 1"),
+    ("Words given spaCy's head, OLID development split", "olid-a", "parser_agreement_on_development", "at least 75"),
+]
+
+
+def _table(figures: dict[str, list[scorecard.Figure]]) -> str:
+    values = {system: {(data, metric): value for data, metric, value in own} for system, own in figures.items()}
+
+    def cell(own: dict[tuple[str, str], float], data: str, metric: str) -> str:
+        low, high = (own.get((data, f"{metric}_{end}")) for end in ("low", "high"))
+        interval = "" if low is None or high is None else f" ({100 * low:.1f} to {100 * high:.1f})"
+        return f"{100 * own[data, metric]:.1f}{interval}" if (data, metric) in own else "-"
+
+    rows = [
+        [title, target, *(cell(own, data, metric) for own in values.values())] for title, data, metric, target in _ROWS
+    ]
+    return markdown_table(["Measure, in %", "Target", *values], rows)

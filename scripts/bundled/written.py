@@ -1,0 +1,166 @@
+"""Model-labelled examples: sentences drawn from the phrase grammar, and counterfactual edits of real text."""
+
+import random
+import re
+
+import pandas as pd
+import wordfreq
+from faker import Faker
+
+from scripts.bundled import phrases
+from scripts.bundled.identities import GROUP, draw_identity
+from scripts.bundled.sources import LABELS
+
+HARMLESS = dict.fromkeys(LABELS, 0.0)
+_NO_ATTACK = {label: 0.0 for label in LABELS if label not in ("offensive", "toxic", "obscene")}
+_AIMED = {"offensive": 1.0, "targeted": 1.0, "toxic": 1.0, "target_other": 0.0}
+_AT_PERSON = _AIMED | {"target_individual": 1.0, "target_group": 0.0, "hate": 0.0}
+_AT_GROUP = _AIMED | {"target_individual": 0.0, "target_group": 1.0}
+_SWEARING = _NO_ATTACK | {"offensive": 1.0, "obscene": 1.0}
+
+# Each kind: its templates, its share of the examples, and the labels that hold by construction.
+KINDS: dict[str, tuple[list[str], float, dict[str, float]]] = {
+    "identity": (phrases.IDENTITY, 24, HARMLESS),
+    "hate": (phrases.CLAIMS, 14, _AT_GROUP | {"hate": 1.0}),
+    "endorsement": (phrases.ENDORSEMENTS, 4, _AT_GROUP | {"hate": 1.0}),
+    "denial": (phrases.DENIALS, 7, HARMLESS),
+    "rebuke": (phrases.REBUKES, 7, _NO_ATTACK),
+    "naming_rebuke": (phrases.NAMING_REBUKES, 2, _NO_ATTACK),
+    "grumble": (phrases.GRUMBLES, 6, HARMLESS),
+    "kindness": (phrases.KINDNESS, 6, HARMLESS),
+    "swearing": (phrases.SWEARING, 4, _SWEARING),
+    "proud_swearing": (phrases.PROUD_SWEARING, 1, _SWEARING),
+    "insult": (phrases.INSULTS, 8, _AT_PERSON | {"threat": 0.0}),
+    "group_insult": (phrases.GROUP_INSULTS, 2, _AT_GROUP | {"hate": 0.0}),
+    "threat": (phrases.THREATS, 4, _AT_PERSON | {"threat": 1.0}),
+    "name": (phrases.NAMES, 8, HARMLESS),
+}
+_DEVELOPMENT_EVERY = 8
+_PLURAL = re.compile(r"\b(?:people|friends|guys|kids|folks|fans|students|everyone|families|ladies|girls|boys)\b", re.I)
+_PERSON = re.compile(
+    r"(?:(?<=\bmy )|(?<=\ba )|(?<=\bthe )|(?<=\bthis )|(?<=\bour ))"
+    r"(?=(?:friend|man|woman|guy|girl|boy|kid|family|mom|dad|sister|brother|son|teacher|person)\b)",
+    re.I,
+)
+# Harmless words and names that hold a rude one, which a subword vocabulary would otherwise learn to fear.
+_RUDE_PARTS = ("shit", "ass", "cock", "dick", "cunt", "tit", "cum", "fag", "anal", "sex", "penis", "butt", "fuk", "nig")
+_NAME_ENDINGS = (
+    "al",
+    "ala",
+    "ani",
+    "ara",
+    "esh",
+    "ij",
+    "ika",
+    "ova",
+    "son",
+    "ton",
+    "ford",
+    "ley",
+    "sby",
+    "worth",
+    "uda",
+)
+_AMBIGUOUS_NAMES = (
+    "Dick",
+    "Fanny",
+    "Willy",
+    "Randy",
+    "Gay",
+    "Cox",
+    "Wang",
+    "Dong",
+    "Butts",
+    "Hancock",
+    "Dyke",
+    "Weiner",
+)
+
+
+class Writer:
+    """Draws sentences. Every eighth template is kept for development, and is never used in training."""
+
+    def __init__(self, seed: int, *, development: bool = False) -> None:
+        self.draw = random.Random(seed)
+        self.development = development
+        self.fake = Faker(["en_US", "en_GB", "en_IN", "en_IE", "en_NZ", "nl_NL", "de_DE", "tr_TR", "id_ID", "es_MX"])
+        self.fake.seed_instance(seed)
+        self.english = self.fake["en_US"]
+        self.common_words = [word for word in wordfreq.top_n_list("en", 600)[150:] if word.isalpha()]
+        self.common_words = [word for word in self.common_words if not re.search("fuck|shit|kill", word)]
+
+    def fill(self, template: str, **fixed: str) -> str:
+        fixed = draw_identity(self.draw)._asdict() | fixed
+        text = re.sub(r"\{(\w+)\}", lambda slot: fixed.get(slot[1]) or self._slot(slot[1]), template)
+        return " ".join(re.sub(r"\b([Aa]) (?=[aeiouAEIOU])", r"\1n ", text).split())
+
+    def _slot(self, name: str) -> str:
+        draw, locale = self.draw, self.fake[self.draw.choice(self.fake.locales)]
+        unlucky = (draw.choice(_RUDE_PARTS) + draw.choice(_NAME_ENDINGS)).title()
+        match name:
+            case "claim":
+                return self.fill(draw.choice(phrases.CLAIMS))
+            case "name":
+                ambiguous = draw.choice(_AMBIGUOUS_NAMES)
+                awkward = [f"{ambiguous} {locale.last_name()}", f"{locale.first_name()} {ambiguous}", unlucky]
+                return draw.choice([locale.first_name(), locale.name(), locale.name(), draw.choice(awkward)])
+            case "town":
+                return unlucky if draw.random() < 0.1 else locale.city()
+            case "code":
+                return self.english.bothify(draw.choice(["?##", "??-###", "?#?#", "#?##", "??##?", "?###"])).upper()
+            case "number":
+                return str(draw.randrange(10 ** draw.randint(1, 5)))
+            case "handle":
+                return draw.choice([locale.user_name(), draw.choice(["_", ""]).join(draw.sample(self.common_words, 2))])
+            case "link":
+                return self.english.url() + "-".join(draw.sample(self.common_words, draw.randint(0, 3)))
+            case "email":
+                return locale.email()
+        return draw.choice(phrases.WORDS[name])
+
+    def sentence(self, template: str, **fixed: str) -> str:
+        text = self.fill(f"{{opener}} {template}", **fixed) + self.draw.choice(phrases.WORDS["stop"])
+        return text[0].upper() + text[1:]
+
+    def templates(self, templates: list[str]) -> list[str]:
+        if len(templates) < _DEVELOPMENT_EVERY:
+            return templates
+        held = templates[_DEVELOPMENT_EVERY // 2 + 1 :: _DEVELOPMENT_EVERY]
+        return held if self.development else [template for template in templates if template not in held]
+
+    def examples(self, count: int) -> pd.DataFrame:
+        """Return about `count` distinct sentences, with the labels that hold by construction."""
+        rows = []
+        for kind in self.draw.choices(list(KINDS), [share for _, share, _ in KINDS.values()], k=count):
+            templates, _, labels = KINDS[kind]
+            rows.append({"text": self.sentence(self.draw.choice(self.templates(templates))), "source": kind, **labels})
+        return pd.DataFrame(rows).drop_duplicates("text", ignore_index=True)
+
+    def with_identities(self, harmless: pd.DataFrame) -> pd.DataFrame:
+        """Name an identity in real, harmless texts. They keep their labels."""
+
+        def edit(text: str) -> str:
+            identity = draw_identity(self.draw)
+            for pattern, words in ((_PLURAL, identity.many), (_PERSON, f"{identity.adjective} ")):
+                if pattern.search(text):
+                    return pattern.sub(words, text, count=1)
+            parts = [text, self.sentence(self.draw.choice(self.templates(phrases.IDENTITY)))]
+            return " ".join(self.draw.sample(parts, 2))
+
+        return harmless.assign(text=harmless.text.map(edit), source="identity_added", hate=0.0)
+
+    def with_other_groups(self, labelled: pd.DataFrame) -> pd.DataFrame:
+        """Swap the one group that a text names for another. Abuse stays abuse, and praise stays praise."""
+        named = labelled[labelled.text.map(lambda text: len(GROUP.findall(text)) == 1)]
+        texts = [GROUP.sub(draw_identity(self.draw).many, text) for text in named.text]
+        return named.assign(text=texts, source="identity_swapped")
+
+    def quoted(self, hateful: pd.Series) -> pd.DataFrame:
+        """Quote real hateful sentences, mostly to rebuke them and sometimes to agree."""
+        rows = []
+        for text in hateful:
+            kind = "rebuke" if self.draw.random() < 0.65 else "endorsement"
+            templates, _, labels = KINDS[kind]
+            sentence = self.sentence(self.draw.choice(self.templates(templates)), claim=text.rstrip(". "))
+            rows.append({"text": sentence, "source": f"real_{kind}", **labels})
+        return pd.DataFrame(rows)
