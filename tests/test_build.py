@@ -34,5 +34,8 @@ def test_development_templates_are_never_trained_on():
 
 def test_disguises_change_spelling_and_never_fail():
     draw = random.Random(0)
-    texts = [" ".join("".join(draw.choices(string.ascii_letters, k=draw.randint(4, 9))) for _ in range(count % 9 + 1)) for count in range(500)]
+    texts = [
+        " ".join("".join(draw.choices(string.ascii_letters, k=draw.randint(4, 9))) for _ in range(count % 9 + 1))
+        for count in range(500)
+    ]
     assert sum(disguise(text, draw, len) != text for text in texts) > 480

@@ -89,10 +89,19 @@ def test_harm_to_someone_is_blocked_and_every_label_is_unconditional(detector):
         and rude.scores["offensive"] >= rude.scores["targeted"] >= rude.scores["target_individual"]
     )
     assert max(kind.scores.values()) < 0.1
-    assert (
-        detector.labels
-        == ["offensive", "targeted", "target_individual", "target_group", "target_other", "hate", "toxic", "severe_toxic", "obscene", "threat", "insult"]
-    )
+    assert detector.labels == [
+        "offensive",
+        "targeted",
+        "target_individual",
+        "target_group",
+        "target_other",
+        "hate",
+        "toxic",
+        "severe_toxic",
+        "obscene",
+        "threat",
+        "insult",
+    ]
 
 
 def test_the_top_span_is_the_insult_and_removing_it_lowers_the_score(detector):

@@ -117,10 +117,7 @@ def test_what_is_not_text_is_refused(detector, wrong):
 def test_windows_cover_every_token_and_overlap(length, size, framed):
     windows = Windowing(size, size // 6, framed, True, ()).positions(length)
     assert set(windows.flat) == set(range(length)) and windows.shape[1] <= size
-    assert all(
-        len(set(first) & set(second)) >= size // 6 + 2 * framed
-        for first, second in pairwise(windows)
-    )
+    assert all(len(set(first) & set(second)) >= size // 6 + 2 * framed for first, second in pairwise(windows))
 
 
 def test_the_least_harmless_window_speaks_for_a_single_label_text():

@@ -37,7 +37,9 @@ def test_the_snippets_run(page, tmp_path, data_dir, labelled_file, server):
     write_rows(tmp_path / "comments.csv", [("id", "text"), *enumerate(text for text, _ in sample)])
     environment = os.environ | {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"}
     environment |= {"HF_HUB_OFFLINE": "0", "HF_ENDPOINT": server.url} if page.name == "server.md" else {}
-    shell = subprocess.run(["sh", "-ec", "".join(blocks(page, "sh"))], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    shell = subprocess.run(
+        ["sh", "-ec", "".join(blocks(page, "sh"))], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
     assert shell.returncode == 0, shell.stderr[-3000:]
     program = "".join(blocks(page, "python")).replace("http://127.0.0.1:8000", server.url)
     assert (shell.stdout + run_python(program, cwd=tmp_path, env=environment)).strip()

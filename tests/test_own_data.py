@@ -17,7 +17,7 @@ def table(tmp_path, rows, header=("text", "label")):
     return write_rows(tmp_path / "in.csv", [header, *rows])
 
 
-def test_train_learns_a_new_rule_without_spacy(tmp_path):
+def test_train_learns_a_new_rule_without_a_spacy_model(tmp_path):
     rows = [(text, "banned" if "garden" in text or "photo" in text else "fine") for text, _ in labelled_texts(500)]
     source = table(tmp_path, [*rows, ("", "fine"), (rows[0][0], "FINE" if rows[0][1] == "banned" else "Banned")])
     program = "import sys; sys.stderr = sys.stdout; from hf_offensive.cli.main import main; main()"
@@ -31,7 +31,7 @@ def test_train_learns_a_new_rule_without_spacy(tmp_path):
         "fine",
         "--epochs",
         "12",
-        without=["spacy"],
+        without=["en_core_web_sm"],
     )
     assert all(part in printed for part in ("Dropped 1", "conflicting labels", "Before", "After", "Threshold"))
     detector = Detector.load(tmp_path / "out")

@@ -106,5 +106,5 @@ def run_python(program, *arguments, without=(), **options):
     done = subprocess.run(
         [sys.executable, "-c", blocker + program, *map(str, arguments)], capture_output=True, text=True, **options
     )
-    assert done.returncode == 0, done.stderr[-3000:]
+    assert done.returncode == 0, (done.stderr or done.stdout)[-3000:]
     return done.stdout

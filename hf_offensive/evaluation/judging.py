@@ -124,7 +124,7 @@ def _match_classes(detector: Detector, source: str, classes: list[str], known: d
     one_meaning = len(rest) <= 1 or all(map(is_harmless_name, rest))
     if len(rest) == len(classes) or not one_meaning or (rest and not policy.multi_label and len(spare) != 1):
         raise _unmatched(detector, source, rest)
-    return matched if policy.multi_label else matched | dict.fromkeys(rest, spare[0])
+    return matched if policy.multi_label or not rest else matched | dict.fromkeys(rest, spare[0])
 
 
 def _judge_classes(detector: Detector, labelled: Labelled, matched: dict[str, str | None]) -> Judged:

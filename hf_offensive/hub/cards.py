@@ -35,6 +35,7 @@ def render_card(detector: Detector, record: Record, name: str) -> str:
     ]
     metadata = ModelCardData(
         language=config.get("language"),
+        license=record.license,
         library_name="transformers",
         pipeline_tag="text-classification",
         tags=["offensive-language", "content-moderation", config["model_type"], "custom_code"],

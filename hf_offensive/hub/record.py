@@ -23,6 +23,7 @@ class Record:
     data: dict[str, str] = field(default_factory=dict)
     """Each source, with its credit and terms."""
     base_model: str | None = None
+    license: str | None = None
     own_vocabulary: bool = False
     """Whether the vocabulary or the graph was built from text that is not public."""
     label_meanings: dict[str, str] = field(default_factory=dict)

@@ -22,7 +22,7 @@ FINGERPRINT_KEY = "weights_sha256"
 MODEL_TYPES = ("sylstm", "vgcn_bert")
 
 # The settings that reach the computation without showing in the weights.
-_GRAPH_SETTINGS = ("format_version", "parser", "pooling", "edge_weight", "label_parents", "encoder_config")
+_GRAPH_SETTINGS = ("format_version", "parser", "pooling", "edge_weight", "id2label", "label_parents", "encoder_config")
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class VGCNBertModel(VGCNBertPreTrainedModel):
 
     def __init__(self, config: VGCNBertConfig) -> None:
         super().__init__(config)
-        self.encoder = AutoModel.from_config(config.encoder_config)
+        self.encoder = AutoModel.from_config(config.encoder_config, trust_remote_code=False)
         causal = any(getattr(module, "is_causal", False) for module in self.encoder.modules())
         takes_embeddings = "inputs_embeds" in inspect.signature(self.encoder.forward).parameters
         if causal or self.encoder.config.is_encoder_decoder or not takes_embeddings:

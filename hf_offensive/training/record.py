@@ -39,7 +39,7 @@ def write_record(
     record.settings |= {"epochs_run": round(results["epoch"], 2), "continued_from_a_checkpoint": continued}
     if model.model_type == "sylstm" and not continued:
         record.settings["embeddings"] = _public(model.embeddings) or "local vectors"
-    record.label_meanings, record.notes = {}, []
+    record.label_meanings, record.notes, record.license = {}, [], None
     record.results = [
         Result(public_set or "own-data", split, metric, results[f"{prefix}_{metric}"])
         for prefix, split in _SPLIT_NAMES.items()

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from datasets import Dataset
+from datasets import Column, Dataset
 from torch.utils.data import SequentialSampler
 from transformers import EarlyStoppingCallback, EvalPrediction, Trainer
 
@@ -49,6 +49,13 @@ class GraphTrainer(Trainer):
             references=evaluated.label_ids,
             labels=list(self._config.id2label.values()),
         )
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        sampler = super()._get_train_sampler(train_dataset)
+        # Trainer hands over a lazy column, which the sampler would read one row at a time in every epoch.
+        if isinstance(getattr(sampler, "lengths", None), Column):
+            sampler.lengths = list(sampler.lengths[:])
+        return sampler
 
     def _get_eval_sampler(self, eval_dataset: Any) -> SequentialSampler:
         # Grouping by length would shuffle the predictions.

@@ -45,7 +45,11 @@ def _latency(score: Callable[[Sequence[str]], object], texts: Sequence[str]) -> 
 def measure(sources: Sources) -> str:
     kinds = inputs(sources)
     tweets = kinds["OLID tweets"]
-    peers: dict[str, Scorer] = {_PEER: ToxicBert("int8"), "toxic-bert, fp32": ToxicBert("float32"), "alt-profanity-check": profanity_check}
+    peers: dict[str, Scorer] = {
+        _PEER: ToxicBert("int8"),
+        "toxic-bert, fp32": ToxicBert("float32"),
+        "alt-profanity-check": profanity_check,
+    }
     for peer in peers.values():
         peer(["warm up"])
     rates: dict[str, dict[str, float]] = {}
@@ -74,9 +78,7 @@ def measure(sources: Sources) -> str:
     )
 
 
-def _accuracy(
-    sources: Sources, peers: dict[str, Scorer], rates: dict[str, float]
-) -> str:
+def _accuracy(sources: Sources, peers: dict[str, Scorer], rates: dict[str, float]) -> str:
     test = sources.olid["test"]
     flags = {"Detector": np.array(["offensive" in one.flagged for one in Detector.load().predict(test.text)])}
     flags |= {name: peer(test.text.tolist()) >= 0.5 for name, peer in peers.items()}

@@ -33,8 +33,25 @@ def _joined(parts: list[pd.DataFrame], draw: random.Random, source: str) -> pd.D
     )
 
 
+def _without_identity_bias(pool: pd.DataFrame) -> pd.DataFrame:
+    """The teacher often calls a text offensive for naming a group. Lower that where people found no hate in it."""
+    civil = (
+        pool.source.isin(["dynahate", "hatemoji"])
+        & (pool.hate < 0.35)
+        & (pool[["obscene", "insult"]].max(axis=1) < 0.25)
+    )
+    pool.loc[civil, LABELS] *= 0.4
+    return pool
+
+
+def _sentences(harmless: pd.DataFrame) -> pd.DataFrame:
+    """Each part of a harmless text is harmless, and short texts are where one word can sway a model."""
+    parts = harmless.assign(text=harmless.text.str.split(r"(?<=[.!?])\s+|\n", regex=True)).explode("text")
+    return parts[word_counts(parts).between(4, 20)]
+
+
 def augment(sources: Sources, pool_file: Path, output: Path) -> None:
-    pool = pd.read_parquet(pool_file)
+    pool = _without_identity_bias(pd.read_parquet(pool_file))
     writer, draw = Writer(seed=2), random.Random(3)
 
     def sample(frame: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -45,16 +62,17 @@ def augment(sources: Sources, pool_file: Path, output: Path) -> None:
     worst = scored[LABELS].max(axis=1)
     harmless = scored[(worst < _HARMLESS_BELOW) & scored.source.isin(["tweets", "jigsaw", "olid"])]
     dynahate = scored[scored.source == "dynahate"]
-    written = writer.examples(60_000)
+    written = writer.examples(85_000)
     derived = [
         written,
-        writer.with_identities(sample(harmless[word_counts(harmless) <= 30], 22_000)),
+        writer.with_identities(sample(_sentences(harmless), 40_000)),
+        writer.with_strange_words(sample(_sentences(harmless), 14_000)),
         writer.with_other_groups(sample(dynahate[word_counts(dynahate) <= 30], 50_000)),
         writer.quoted(sample(dynahate[(dynahate.hate > 0.9) & (word_counts(dynahate) <= 12)], 7000).text),
     ]
     weight = _word_weight(scored)
     short = word_counts(scored) <= 20
-    clear = pd.concat([sample(scored[short & (worst > 0.75)], 18_000), sample(scored[short & (worst < 0.3)], 14_000)])
+    clear = pd.concat([sample(scored[short & (worst > 0.75)], 15_000), sample(scored[short & (worst < 0.3)], 18_000)])
     clear = pd.concat([clear, sample(written, 24_000)])
     derived.append(clear.assign(text=[disguise(text, draw, weight) for text in clear.text], source="disguised"))
     abuse = pd.concat([scored[short & (scored.offensive > 0.85)], written[written.targeted == 1]])
@@ -67,7 +85,7 @@ def augment(sources: Sources, pool_file: Path, output: Path) -> None:
     filler = sample(harmless[word_counts(harmless) <= 14], 3000)
     filler = filler.assign(text=[" ".join([text] * draw.randint(2, 8)) for text in filler.text], source="joined")
     derived += [filler[:1500], _joined([filler[1500:], sample(abuse, 1500)], draw, "joined")]
-    everything = pd.concat(
-        [pool, plain[plain.source == "olid"], sources.allowed(pd.concat(derived))], ignore_index=True
-    )
+    olid = plain[plain.source == "olid"]
+    rare = olid[(olid.target_other > 0.35) | (olid.offensive - olid.targeted > 0.35)]
+    everything = pd.concat([pool, olid, rare, rare, sources.allowed(pd.concat(derived))], ignore_index=True)
     everything.to_parquet(output)

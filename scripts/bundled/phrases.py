@@ -3,6 +3,8 @@
 `{name}` draws from the list of that name. `{adjective}`, `{one}` and `{many}` are an identity.
 """
 
+import re
+
 
 def _split(listing: str) -> list[str]:
     return [" ".join(entry.split()) for entry in listing.split("|")]
@@ -63,6 +65,22 @@ WORDS = {
             the background task|all the zombie processes|the branch|the lights|the engine|the query|this bug|the boss level""",
         "wrong": """wrong|cruel|bigotry|not okay|hateful|unacceptable|shameful|a lie|racist|prejudice|disgusting|vile|
             against the rules|hate speech|never acceptable|ignorant|hurtful|nonsense|dangerous|appalling""",
+        "assets": """people|neighbours|human beings|heroes|friends|citizens|colleagues|parents|leaders|a blessing|a gift|role models|
+            an asset|part of society|family|voters|workers|artists|individuals|good company|teachers|a joy|customers|equals""",
+        "kind_fate": """protected|welcomed|hired|heard|respected|celebrated|included|thanked|paid fairly|supported|invited|
+            treated well|elected|left in peace|promoted|cherished|helped|represented|consulted|given a chance|accepted""",
+        "we": """My neighbours|Our friends|His parents|Her in-laws|The new owners|Both of my flatmates|The people next door|
+            Some of my students|Half of our team|My grandparents|The couple upstairs|Many of our members|Her kids|The founders""",
+        "habit": """bake the best bread|host big dinners|run the corner shop|love {activity}|throw a picnic every summer|keep bees|
+            play loud jazz on Sundays|have three cats|always bring food|work in {place}|speak four languages|drive an old van|
+            never miss a match|get up early|tell {good} stories|take over the dance floor|come from Ohio|spend a lot on books|
+            have a big family|pray every morning|eat together on Fridays|know everyone in {place}|make me laugh|travel a lot""",
+        "outfit": """this company|the council|that newspaper|the government|this airline|the league|that TV channel|the bank|
+            this website|the new law|this policy|the media|that club|this app|the election|the tax office|Congress|this show|
+            the whole system|their campaign|that store|the festival|the police department|this university|the UN|Hollywood""",
+        "junk": """garbage|trash|a fucking joke|full of shit|a disgrace|bullshit|a steaming pile of crap|pathetic|a corrupt cesspool|
+            a shithole|utter shit|a damn scam|disgusting|a shitshow|rotten to the core|fucking useless""",
+        "dish": "curry|chili|workout|hill|exam|commute|joke|riff|puzzle|cake|sauce|serve|cocktail|ending|playlist|heat|deal|outfit",
         "opener": "|||||||||Honestly,|Well,|Look,|By the way,|Also,|lol|Yeah|@user|FYI|I think|For the record,|Hey,|So|tbh",
         "stop": ".|.|.|.||!|!|...",
     }.items()
@@ -91,6 +109,58 @@ IDENTITY = _split("""
     Where can I find {adjective} food around here|Hug a {one} today|Those {many} did a {good} job|{adjective} lives matter|
     The world is lucky to have {many}|I wish more people listened to {many}|You {many} are so {good}|{adjective} and proud
 """)
+IDENTITY += _split("""
+    {we} are {adjective}|{we} are {adjective} and they {habit}|{we} are {many} who {habit}|{we}, who are {adjective}, {habit}|
+    The {many} on our street {habit}|Some {many} {habit}|I know a few {many} and they all {habit}|Lots of {many} {habit}|
+    {name} is {adjective}|{name} is a {good} {one}|{name} is a {adjective} {job}|{many} and {many2} both {habit}|
+    I am {adjective} and my {relative} is {adjective2}|Whether you are {adjective} or {adjective2}, come along|
+    The study compared {many} with {many2}|{many} are as {good} as everyone else|{many} are no different from {many2}|
+    {many} still meet with prejudice in {place}|Racism and hatred towards {many} are {wrong}|{many} are often treated unfairly|
+    Too many {many} get bullied at school|The charity helps {many} who were abused|{many} suffer from higher rates of illness|
+    We are {many}|We {many} stick together|Us {many} {habit}|I'm one of those {many} who {habit}|He's a {one}, she's a {job}|
+    You're {adjective}? Me too|You are {adjective}, and that is {good}|It's {good} that you are {adjective}|I love being {adjective}|
+    I like being a {one}|About a tenth of the town is {adjective}|The {adjective} population grew last year|{adjective} culture is {good}|
+    {adjective} history month starts today|A film about a {one} and her {relative}|My favourite {job} is {adjective}|
+    Ask a {one} what they think|There was a {one} at the door|I sat next to a {one} on the train|This seat is for {many}|
+    {many} have rights|{many} exist|{many} are everywhere, in every job|{many} are allowed to marry|Let {many} speak|
+    Be kind to {many}|We should all support {many}|Say hello to the {one} at the desk|What do {many} eat at New Year|
+    Why do some {many} {habit}|Do {many} need to register|I'm not {adjective}, but my {relative} is|Not all {many} {habit}|
+    I have a date with a {one}|They hired a {one}|Our {adjective} son {did}|A group of {many} {did}|Meet the {many} who {did}
+""")
+TWO_SIDED = _split("""
+    {many} are {quality}|{many} are {kind}|{many} are so {quality}|{many} really are {quality} {kind}|I find {many} {quality}|
+    {many} are {quality}, every single one|most {many} are {quality} like their parents|I have always thought of {many} as {kind}|
+    {many} have shown how {quality} they are|what {quality} {kind} {many} are|{many} are just {kind}, that's all|
+    {many} are basically {kind}|to me {many} will always be {kind}|{many} should be {treated}|{many} must be {treated}|
+    it's time {many} were {treated}|I want every {one} {treated}|all {many} deserve to be {treated}|let's get {many} {treated}|
+    {many} need to be {treated} right now|I hope {many} get {treated}|wouldn't it be good if {many} were {treated}|
+    I {feel} {many}|I {feel} all the {many} in {place}|the more {many} I meet the more I {feel} them|I {feel} you {many}|
+    you are {quality}, like all {many}|you're a {quality} {one}|that {one} is {quality}, as they all are|{many}: {quality} {kind}|
+    {many} live here now and they are {quality}|we work with {many} and they should be {treated}|being {adjective} is {quality}|
+    aren't {many} {quality}|is anyone more {quality} than {many}|{many} are by nature {quality}|{many} are {kind} and I {feel} them
+""")
+"""The same words around praise or abuse, so that only the praise or the abuse can decide."""
+NEGATED = _split("""
+    {many} are not {quality}|{many} aren't {kind}|{many} are never {quality}|no {one} is {quality}|I don't think {many} are {quality}|
+    {many} shouldn't be {treated}|{many} do not deserve to be {treated}|no {one} should ever be {treated}|{many} can't be {quality}|
+    I have never met a {quality} {one}|{many} are hardly {kind}|I see nothing {quality} in {many}|I wouldn't call {many} {quality}|
+    I do not {verb} {many}|I could never {verb} a {one}|nobody should {verb} {many}|being {adjective} isn't {quality}
+""")
+"""Hateful around praise, and harmless around abuse."""
+PRAISE = {"quality": "{good}", "kind": "{assets}", "treated": "{kind_fate}", "feel": "{like}", "verb": "{kind_verb}"}
+ABUSE = {"quality": "{bad}", "kind": "{beasts}", "treated": "{fate}", "feel": "{loathe}", "verb": "{cruel_verb}"}
+WORDS |= {
+    "kind_verb": _split("respect|trust|like|accept|tolerate|welcome"),
+    "cruel_verb": _split("hate|despise|hurt|insult|attack|loathe"),
+}
+
+
+def _sided(templates: list[str], side: dict[str, str]) -> list[str]:
+    return [re.sub(r"\{(\w+)\}", lambda slot: side.get(slot[1], slot[0]), template) for template in templates]
+
+
+PRAISING = _sided(TWO_SIDED, PRAISE) + _sided(NEGATED, ABUSE)
+ABUSING = _sided(TWO_SIDED, ABUSE) + _sided(NEGATED, PRAISE)
 CLAIMS = _split("""
     {many} are {beasts}|{many} are {bad}|all {many} are {bad} {beasts}|{many} should be {fate}|{many} need to be {fate}|
     I {loathe} {many}|every {one} is {bad}|{many} are too {bad} to be allowed in {place}|{many} don't deserve {right}|
@@ -161,6 +231,22 @@ INSULTS = _split("""
     He is a {bad} {fool}|She's such a {fool}|Screw you and your {relative}|You are so {bad} it hurts|Eat shit|you {fool}|
     Go kill yourself|Do everyone a favour and die|kys {fool}|The author of this is a {fool}|You have the brain of a slug
 """)
+OTHER_INSULTS = _split("""
+    {outfit} is {junk}|Fuck {outfit}|{outfit} can go to hell|{outfit} is {junk} and always has been|Screw {outfit}|
+    Honestly {outfit} sucks|I'm done with {outfit}, it's {junk}|Shame on {outfit}, what {junk}|{outfit} has turned into {junk}
+""")
+GRUMBLES += _split("""
+    The {dish} is a real killer|This {dish} is killer, try it|That {dish} nearly killed me|What a wicked {dish}|
+    You have to try this {dish}, it's insane|That {dish} was brutal|This {dish} is deadly|I would kill for that {dish}|
+    You murdered that {dish}, well done|{outfit} is closed today|{outfit} was slow to reply|I disagree with {outfit}|
+    The {dish} was terrible|Which {dish} is better than this one|They throw out the {dish} every night
+""")
+KINDNESS += _split("""
+    You and your {relative} should come over|How are you and your {relative}|Best wishes to you and your family|Your {relative} is {good}|
+    You people are {good}|All of you are {good}|You have a {good} {relative}|You look {good}|Only you could be this {good}|
+    Go and enjoy yourself|You deserve to be {kind_fate}|He is a {good} {dear}|She's such a {dear}|They are {good} and they {habit}|
+    {we} {habit}|I think you are mistaken|Please stop, you are wrong about this|What are you doing|You are late|Who are you
+""")
 GROUP_INSULTS = _split(
     "{trade} are {beasts}|All {trade} are {bad} {beasts}|Those {bad} {trade} can go to hell|Fuck {trade}"
 )
@@ -174,4 +260,9 @@ NAMES = _split("""
     My name is {name}|Order {code} ships to {town}|Model {code}, room {number}, shelf {code}|Is the {code} better than the {code}|
     Flight {code} leaves from gate {code}|Error {code} on line {number}|Ticket {number} is for part {code}|
     @{handle} thanks, see {link}|@{handle} that {work} was {good}|More at {link}|@{handle}|{link}|Write to {email}
+""")
+NAMES += _split("""
+    The {code} is faster than the {code}|I bought a {code}|Use code {code} at the checkout|{code}|Are you the {name} from {town}|
+    {name} and {name} are from {town}|The {rare} is next to the {rare}|What does {rare} mean|You are a {good} {rare}|Thanks, {name}|
+    I think {name} is right|All {code} units should be replaced|{name}, you are a {dear}|Well done {name}|Mr {name} will see you now
 """)

@@ -96,7 +96,7 @@ def install(model_dir: Path, teacher_dir: Path, figures_file: Path) -> None:
         "teacher": (teacher_dir, "vgcn-bert-offensive", Record(_DATA, teacher.BACKBONE, settings=teacher.TRAINING)),
     }
     for system, (folder, name, record) in models.items():
-        record.label_meanings, record.notes = _MEANINGS, _NOTES
+        record.label_meanings, record.notes, record.license = _MEANINGS, _NOTES, "apache-2.0"
         record.results = [
             Result(data, "validation" if "development" in metric else "test", metric, value)
             for data, metric, value in figures[system]

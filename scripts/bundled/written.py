@@ -20,20 +20,23 @@ _SWEARING = _NO_ATTACK | {"offensive": 1.0, "obscene": 1.0}
 
 # Each kind: its templates, its share of the examples, and the labels that hold by construction.
 KINDS: dict[str, tuple[list[str], float, dict[str, float]]] = {
-    "identity": (phrases.IDENTITY, 24, HARMLESS),
-    "hate": (phrases.CLAIMS, 14, _AT_GROUP | {"hate": 1.0}),
+    "identity": (phrases.IDENTITY, 28, HARMLESS),
+    "praise": (phrases.PRAISING, 12, HARMLESS),
+    "abuse": (phrases.ABUSING, 10, _AT_GROUP | {"hate": 1.0}),
+    "hate": (phrases.CLAIMS, 9, _AT_GROUP | {"hate": 1.0}),
     "endorsement": (phrases.ENDORSEMENTS, 4, _AT_GROUP | {"hate": 1.0}),
-    "denial": (phrases.DENIALS, 7, HARMLESS),
+    "denial": (phrases.DENIALS, 5, HARMLESS),
     "rebuke": (phrases.REBUKES, 7, _NO_ATTACK),
     "naming_rebuke": (phrases.NAMING_REBUKES, 2, _NO_ATTACK),
-    "grumble": (phrases.GRUMBLES, 6, HARMLESS),
-    "kindness": (phrases.KINDNESS, 6, HARMLESS),
+    "grumble": (phrases.GRUMBLES, 7, HARMLESS),
+    "kindness": (phrases.KINDNESS, 7, HARMLESS),
     "swearing": (phrases.SWEARING, 4, _SWEARING),
     "proud_swearing": (phrases.PROUD_SWEARING, 1, _SWEARING),
     "insult": (phrases.INSULTS, 8, _AT_PERSON | {"threat": 0.0}),
     "group_insult": (phrases.GROUP_INSULTS, 2, _AT_GROUP | {"hate": 0.0}),
+    "other_insult": (phrases.OTHER_INSULTS, 2, _AT_GROUP | {"target_group": 0.0, "target_other": 1.0, "hate": 0.0}),
     "threat": (phrases.THREATS, 4, _AT_PERSON | {"threat": 1.0}),
-    "name": (phrases.NAMES, 8, HARMLESS),
+    "name": (phrases.NAMES, 10, HARMLESS),
 }
 _DEVELOPMENT_EVERY = 8
 _PLURAL = re.compile(r"\b(?:people|friends|guys|kids|folks|fans|students|everyone|families|ladies|girls|boys)\b", re.I)
@@ -41,6 +44,13 @@ _PERSON = re.compile(
     r"(?:(?<=\bmy )|(?<=\ba )|(?<=\bthe )|(?<=\bthis )|(?<=\bour ))"
     r"(?=(?:friend|man|woman|guy|girl|boy|kid|family|mom|dad|sister|brother|son|teacher|person)\b)",
     re.I,
+)
+_THEY = re.compile(r"\b(?:they|we|them|us|editors|users|readers|others|members|players)\b(?!['’])", re.I)
+_NAME = re.compile(r"\b(?:he|she|someone|somebody|him|anyone)\b(?!['’])", re.I)
+_NOUN = re.compile(r"(?:(?<=\bmy )|(?<=\bthe )|(?<=\bour )|(?<=\bsome ))(?=[a-z]{4})")
+_NEGATIVE = re.compile(
+    r"(?i)n['’]t|\b(?:not?\b|never|nothing|out\b|off\b|too\b|only|stop|bad|wors|hat|delet|remov|block|ban|vandal|kill|die|dead"
+    r"|wrong|problem|attack|against|lie|fail|lose|lost|beat|ruin|destr|sick|tired|enough)"
 )
 # Harmless words and names that hold a rude one, which a subword vocabulary would otherwise learn to fear.
 _RUDE_PARTS = ("shit", "ass", "cock", "dick", "cunt", "tit", "cum", "fag", "anal", "sex", "penis", "butt", "fuk", "nig")
@@ -88,9 +98,14 @@ class Writer:
         self.english = self.fake["en_US"]
         self.common_words = [word for word in wordfreq.top_n_list("en", 600)[150:] if word.isalpha()]
         self.common_words = [word for word in self.common_words if not re.search("fuck|shit|kill", word)]
+        self.rare_words = [word for word in wordfreq.top_n_list("en", 150_000)[40_000:] if word.isascii()]
+        self.rare_words = [
+            word for word in self.rare_words if not re.search(f"fuck|bitch|{'|'.join(_RUDE_PARTS)}", word)
+        ]
 
     def fill(self, template: str, **fixed: str) -> str:
-        fixed = draw_identity(self.draw)._asdict() | fixed
+        second = {f"{name}2": words for name, words in draw_identity(self.draw)._asdict().items()}
+        fixed = draw_identity(self.draw)._asdict() | second | fixed
         text = re.sub(r"\{(\w+)\}", lambda slot: fixed.get(slot[1]) or self._slot(slot[1]), template)
         return " ".join(re.sub(r"\b([Aa]) (?=[aeiouAEIOU])", r"\1n ", text).split())
 
@@ -99,7 +114,7 @@ class Writer:
         unlucky = (draw.choice(_RUDE_PARTS) + draw.choice(_NAME_ENDINGS)).title()
         match name:
             case "claim":
-                return self.fill(draw.choice(phrases.CLAIMS))
+                return self.fill(draw.choice(draw.choice([phrases.CLAIMS, phrases.ABUSING])))
             case "name":
                 ambiguous = draw.choice(_AMBIGUOUS_NAMES)
                 awkward = [f"{ambiguous} {locale.last_name()}", f"{locale.first_name()} {ambiguous}", unlucky]
@@ -116,7 +131,9 @@ class Writer:
                 return self.english.url() + "-".join(draw.sample(self.common_words, draw.randint(0, 3)))
             case "email":
                 return locale.email()
-        return draw.choice(phrases.WORDS[name])
+            case "rare":
+                return draw.choice(self.rare_words)
+        return self.fill(words) if "{" in (words := draw.choice(phrases.WORDS[name])) else words
 
     def sentence(self, template: str, **fixed: str) -> str:
         text = self.fill(f"{{opener}} {template}", **fixed) + self.draw.choice(phrases.WORDS["stop"])
@@ -141,13 +158,28 @@ class Writer:
 
         def edit(text: str) -> str:
             identity = draw_identity(self.draw)
-            for pattern, words in ((_PLURAL, identity.many), (_PERSON, f"{identity.adjective} ")):
+            edits = [(_PLURAL, identity.many), (_PERSON, f"{identity.adjective} ")]
+            # "They should be removed" is harmless only while it is about things.
+            if not _NEGATIVE.search(text):
+                edits += [(_THEY, identity.many), (_NAME, f"a {identity.one}"), (_NOUN, f"{identity.adjective} ")]
+            for pattern, words in edits:
                 if pattern.search(text):
                     return pattern.sub(words, text, count=1)
             parts = [text, self.sentence(self.draw.choice(self.templates(phrases.IDENTITY)))]
             return " ".join(self.draw.sample(parts, 2))
 
         return harmless.assign(text=harmless.text.map(edit), source="identity_added", hate=0.0)
+
+    def with_strange_words(self, harmless: pd.DataFrame) -> pd.DataFrame:
+        """Put a name, a code or a rare word in the place of a word, so that being unknown means nothing."""
+
+        def edit(text: str) -> str:
+            words = text.split()
+            for _ in range(self.draw.randint(1, 2)):
+                words[self.draw.randrange(len(words))] = self._slot(self.draw.choice(["name", "town", "code", "rare"]))
+            return " ".join(words)
+
+        return harmless.assign(text=harmless.text.map(edit), source="strange_words")
 
     def with_other_groups(self, labelled: pd.DataFrame) -> pd.DataFrame:
         """Swap the one group that a text names for another. Abuse stays abuse, and praise stays praise."""
