@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+import torch
+from huggingface_hub import cached_assets_path
+from onnxruntime.quantization import quantize_dynamic
 from joblib import cpu_count
 from scipy import special
-from tokenizers import Tokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 Scorer = Callable[[Sequence[str]], np.ndarray]
 
@@ -25,7 +28,7 @@ class ToxicBert:
     """
 
     def __init__(self, precision: str) -> None:
-        self._tokenizer = Tokenizer.from_pretrained(TOXIC_BERT)
+        self._tokenizer = AutoTokenizer.from_pretrained(TOXIC_BERT).backend_tokenizer
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._session = self._model = None
@@ -50,26 +53,17 @@ class ToxicBert:
     def _run(self, ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
         if self._session:
             return self._session.run(None, {"input_ids": ids, "attention_mask": mask})[0]
-        import torch
-
         with torch.inference_mode():
             return self._model(torch.from_numpy(ids), torch.from_numpy(mask)).logits.float().numpy()  # type: ignore[misc]
 
 
 def _torch_model(**options: Any) -> Any:
-    from transformers import AutoModelForSequenceClassification
-
     return AutoModelForSequenceClassification.from_pretrained(TOXIC_BERT, **options)
 
 
 def _int8_graph() -> Path:
-    from huggingface_hub import cached_assets_path
-
     path = cached_assets_path("hf_offensive", "peers") / "toxic-bert-int8.onnx"
     if not path.exists():
-        import torch
-        from onnxruntime.quantization import quantize_dynamic
-
         full, names = path.with_name("toxic-bert.onnx"), ["input_ids", "attention_mask"]
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(

@@ -78,6 +78,7 @@ def test_json_and_parquet(tmp_path, layout):
         ("a.txt", '\ufeffone, "two"\r\n\r\nNA\n', ['one, "two"', "NA"]),
         ("a.csv", 'My export\n\ntext\nhello, world\n""\ntext\n', ["hello, world", "", "text"]),
         ("a.tsv", 'id\ttext\n1\t"Hi" she said\n2\t"open\n', ['"Hi" she said', '"open']),
+        ("a.csv", 'id, text\n1, "hello, world"\n2, hi\n', ["hello, world", "hi"]),
         ("a.csv", ",comment\n0,hello\n1,\n", ["hello", ""]),
         ("a.jsonl", '{"id": 1}\n{"text": 5}\n', ["", "5"]),
     ],

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -76,8 +77,8 @@ def is_harmless_name(name: str) -> bool:
 
 
 def class_key(name: str) -> str:
-    """Return what all spellings of a class share: "Not ", "NOT" and "not", or "1" and "1.0"."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(name.casefold().split()))
+    """Return what all spellings of a class share: "Not.", "NOT" and "not", or "1" and "1.0"."""
+    return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", " ".join(unicodedata.normalize("NFKC", name).casefold().split()))
 
 
 def yes_or_no(cell: str) -> float | None:

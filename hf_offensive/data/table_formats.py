@@ -115,6 +115,9 @@ def read_delimited(path: Path, options: ReadOptions) -> Contents:
     best = max(dialects, key=fit)
     if "quoting" in best and separators[0] != "\t" and not fit(best)[1]:
         best = dialects[0]
+    # Typed by hand as "id, text": the space after each separator belongs to no cell.
+    names = next((row for _, row in islice(numbered(best), 1)), [])[1:]
+    best["skipinitialspace"] = bool(names) and all(name.startswith(" ") for name in names)
     return _grid(path, lambda: numbered(best), options)._replace(all_text=True)
 
 

@@ -13,7 +13,7 @@ class ClassifierConfig(PreTrainedConfig):
     Args:
         max_seq_length: The positions that the model reads at once. A longer text is scored in windows.
         class_weights: A loss weight for each class or, with several labels, for each label's positive cases.
-        label_parents: `{label: the label that it implies}`, parents first. The head then predicts a label
+        label_parents: `{label: the label that it implies}`. The head then predicts a label
             given its parent, and the model returns the unconditional logit, which never exceeds the parent's.
         harmless_labels: Labels that are never flagged.
         thresholds: The score at which each label is flagged. The default is 0.5, or 1/K for K exclusive classes.

@@ -13,11 +13,15 @@ def padding_mask(input_ids: Tensor, attention_mask: Tensor | None) -> Tensor:
     return attention_mask.bool()
 
 
+def _rows(states: Tensor, rows: Tensor) -> Tensor:
+    """Index `states` by `rows`, of any shape, counting through its first two dimensions as one."""
+    return nn.functional.embedding(rows, states.reshape(-1, int(states.shape[-1])))
+
+
 def gather_tokens(states: Tensor, index: Tensor) -> Tensor:
     """Return `states[b, index[b, t]]`, `(batch, len(index[b]), features)`, by copying whole rows."""
-    batch, tokens, features = states.shape
-    rows = index + tokens * torch.arange(batch, device=index.device)[:, None]
-    return states.reshape(-1, features).index_select(0, rows.reshape(-1)).reshape(batch, -1, features)
+    batch, tokens, _ = states.shape
+    return _rows(states, index + tokens * torch.arange(batch, device=index.device)[:, None])
 
 
 class BiLSTM(nn.Module):
@@ -30,21 +34,24 @@ class BiLSTM(nn.Module):
     def __init__(self, *, input_size: int, hidden_size: int, num_layers: int, dropout: float) -> None:
         super().__init__()
         sizes = [input_size] + [2 * hidden_size] * (num_layers - 1)
-        self.forwards = nn.ModuleList(nn.LSTM(size, hidden_size, batch_first=True) for size in sizes)
-        self.backwards = nn.ModuleList(nn.LSTM(size, hidden_size, batch_first=True) for size in sizes)
+        self.forwards = nn.ModuleList(nn.LSTM(size, hidden_size) for size in sizes)
+        self.backwards = nn.ModuleList(nn.LSTM(size, hidden_size) for size in sizes)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Return the states `(batch, tokens, 2 hidden)`, and both directions' final states `(batch, 2 hidden)`."""
-        last = mask.sum(dim=1, keepdim=True) - 1
-        positions = torch.arange(mask.shape[1], device=mask.device)
-        reverse = torch.where(mask, last - positions, positions)
+        # Inside, time comes first, as the kernels want it. `rows` index states flattened to (tokens * batch).
+        batch, tokens = mask.shape
+        texts, positions = torch.arange(batch, device=mask.device), torch.arange(tokens, device=mask.device)[:, None]
+        last = mask.sum(dim=1) - 1
+        reversed_rows = torch.where(mask.T, last - positions, positions) * batch + texts
+        states = states.transpose(0, 1)
         for layer, (forward, backward) in enumerate(zip(self.forwards, self.backwards, strict=True)):
             inputs = self.dropout(states) if layer else states
             ahead = forward(inputs)[0]
-            behind = gather_tokens(backward(gather_tokens(inputs, reverse))[0], reverse)
+            behind = _rows(backward(_rows(inputs, reversed_rows))[0], reversed_rows)
             states = torch.cat([ahead, behind], dim=-1)
-        return states, torch.cat([gather_tokens(ahead, last)[:, 0], behind[:, 0]], dim=-1)
+        return states.transpose(0, 1), torch.cat([_rows(ahead, last * batch + texts), behind[0]], dim=-1)
 
 
 class MaskedBatchNorm(nn.BatchNorm1d):

@@ -14,6 +14,7 @@ from .layers_sequence import padding_mask
 from .windows import MULTI_LABEL, Windowing
 
 _WINDOWS_AT_ONCE = 64
+_CERTAIN = 1e4
 
 
 def masked_binary_loss(logits: Tensor, targets: Tensor, positive_weights: Tensor | None = None) -> Tensor:
@@ -44,13 +45,17 @@ class WindowedClassifier(PreTrainedModel):
         logits = self.classifier(pooled).float()
         if not self.config.label_parents:
             return logits
-        columns = dict(zip(self.config.id2label.values(), logits.unbind(dim=1), strict=True))
-        for label in columns:
-            if parent := self.config.label_parents.get(label):
-                # σ(a)σ(b) = σ(-log(e^-a + e^-b + e^-(a+b)))
-                own, inherited = columns[label], columns[parent]
-                columns[label] = -torch.stack([-own, -inherited, -own - inherited]).logsumexp(dim=0)
-        return torch.stack(list(columns.values()), dim=1)
+        labels, parents = list(self.config.id2label.values()), self.config.label_parents
+        sources = [labels.index(parents.get(label, label)) for label in labels]
+        certain = logits.new_tensor([0 if label in parents else _CERTAIN for label in labels])
+        combined, pending = logits, set(parents)
+        # Each round settles one more generation: σ(a)σ(b) = σ(-log(e^-a + e^-b + e^-(a+b))).
+        for _ in labels:
+            inherited = combined[:, sources] + certain
+            combined = -torch.stack([-logits, -inherited, -logits - inherited]).logsumexp(dim=0)
+            if not (pending := {label for label in pending if parents[label] in pending}):
+                break
+        return combined
 
     def _classify(self, labels: Tensor | None, **given: Tensor | None) -> SequenceClassifierOutput:
         inputs = {name: value for name, value in given.items() if value is not None}

@@ -4,7 +4,7 @@ import html
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -30,9 +30,10 @@ def unescape(entity: str) -> str:
     return html.unescape(html.unescape(entity))
 
 
-def spread(parts: Iterable[str], start: int, end: int) -> list[Word]:
+def spread(parts: Sequence[str], start: int, end: int) -> list[Word]:
     """Place `parts` in the span that they replace: side by side if they fill it exactly, else each on all of it."""
-    parts = list(parts)
+    if len(parts) == 1:
+        return [Word(parts[0], start, end)]
     edges = list(accumulate(map(len, parts), initial=start))
     if edges[-1] != end:
         return [Word(part, start, end) for part in parts]
@@ -63,11 +64,13 @@ def original_offsets(words: Sequence[Word], offsets: Iterable[tuple[int, int]]) 
 class _Memo(dict[str, str]):
     """A bounded memory of cleaned chunks. A hit is one dictionary look-up, with no Python frame."""
 
-    def __init__(self, clean: Callable[[str], list[Word]]) -> None:
-        self._clean = clean
+    def __init__(self, clean: Callable[[str], list[Word]], plain_words: Container[str]) -> None:
+        self._clean, self._plain_words = clean, plain_words
 
     def __missing__(self, chunk: str) -> str:
-        cleaned = " ".join([word.text for word in self._clean(chunk)])
+        cleaned = chunk.lower()
+        if cleaned not in self._plain_words:
+            cleaned = " ".join([word.text for word in self._clean(chunk)])
         if len(chunk) <= _LONGEST_REMEMBERED:
             if len(self) >= _MOST_REMEMBERED:
                 self.clear()
@@ -86,9 +89,10 @@ class Normalizer(ABC):
     _phrases: re.Pattern[str] | None = None
     """Matches a space and then whole words, in the cleaned text with a space added at each end."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: dict[str, Any], plain_words: Container[str] = ()) -> None:
+        """`plain_words` need no cleaning but lower-casing."""
         self.settings = settings
-        self._memo = _Memo(self._clean_chunk)
+        self._memo = _Memo(self._clean_chunk, plain_words)
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
         return type(self), (self.settings,)

@@ -33,6 +33,7 @@ _TOKEN = re.compile(
     |(?P<mark>[^\s_])(?P=mark)*""",
     re.VERBOSE,
 )
+_MAYBE_DISGUISED = re.compile(r"[\d@$!|]|(.)\1\1")
 _INNER = re.compile(r"[^\W_]+(?:'[^\W_]+)?|([^\s_])\1*")
 _NAME_PART = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]")
 _SHORT_LINK = re.compile(r"(?i)https?://(?:t\.co|bit\.ly)/[a-z0-9]{,10}")
@@ -52,12 +53,12 @@ class SyLSTMNormalizer(Normalizer):
     )
 
     def __init__(self, settings: dict[str, Any]) -> None:
-        super().__init__(settings)
+        self.speller = Speller({word: zipf for zipf, words in settings["words"] for word in words.split()})
+        super().__init__(settings, self.speller.frequencies)
         self._emoji: dict[str, str] = settings["emoji"]
         self._lookalikes: dict[str, str] = settings["lookalikes"]
         self._undo_disguises: bool = settings["undo_disguises"]
         self._phrases = _PHRASES if self._undo_disguises else None
-        self.speller = Speller({word: zipf for zipf, words in settings["words"] for word in words.split()})
 
     def _rewrite_odd(self, match: re.Match[str]) -> str:
         if match[0].startswith("&"):
@@ -80,8 +81,6 @@ class SyLSTMNormalizer(Normalizer):
         return "".join(self._lookalikes.get(part, part) for part in visible)
 
     def _split(self, chunk: str) -> list[Word]:
-        if chunk.lower() in self.speller.frequencies:
-            return [Word(chunk.lower(), 0, len(chunk))]
         words: list[Word] = []
         for match in _TOKEN.finditer(chunk):
             text, (start, end) = match[0], match.span()
@@ -104,8 +103,7 @@ class SyLSTMNormalizer(Normalizer):
         lower = word.lower()
         if lower in self.speller.frequencies:
             return [lower]
-        plain = lower.isalpha() and not ELONGATION.search(lower)
-        if self._undo_disguises and not plain and (reading := self.speller.read_disguised(word)):
+        if self._undo_disguises and _MAYBE_DISGUISED.search(lower) and (reading := self.speller.read_disguised(word)):
             return reading
         inner = [match[0] for match in _INNER.finditer(word)]
         if len(inner) > 1:

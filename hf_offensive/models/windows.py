@@ -1,5 +1,6 @@
 """Scoring a long text in overlapping windows. The torch models and the ONNX runtime share these rules."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,12 +35,13 @@ class Windowing:
         )
 
     def positions(self, length: int) -> NDArray[np.int64]:
-        """Return the token positions of each window, `(windows, min(length, size))`. The last is right-aligned."""
+        """Return the token positions of each window, `(windows, width)`: as few as fit, as narrow as they can be."""
         if length <= self.size:
             return np.arange(length)[None]
-        step = self.size - self.overlap - 2 * self.framed
-        starts = np.append(np.arange(0, length - self.size, step), length - self.size)
-        positions = starts[:, None] + np.arange(self.size)
+        shared = self.overlap + 2 * self.framed
+        count = math.ceil((length - shared) / (self.size - shared))
+        width = math.ceil((length - shared) / count) + shared
+        positions = (np.arange(count) * (length - width) // (count - 1))[:, None] + np.arange(width)
         if self.framed:
             positions[:, 0], positions[:, -1] = 0, length - 1
         return positions

@@ -26,9 +26,10 @@ from scripts.bundled.vocabulary import build_vocabulary, token_features
 CONFIG = {
     "embedding_size": 64,
     "embedding_dropout": 0.1,
-    "hidden_size": 64,
+    "hidden_size": 48,
     "lstm_dropout": 0.0,
-    "graph_size": 64,
+    "graph_size": 48,
+    "arc_size": 16,
     "graph_dropout": 0.1,
     "batch_norm_momentum": 0.01,
     "pooling": "max",
@@ -37,7 +38,7 @@ CONFIG = {
     "rationale_loss_weight": 0.1,
     "label_parents": LABEL_PARENTS,
 }
-TRAINING = {"num_train_epochs": 5, "learning_rate": 4e-3, "weight_decay": 0.05, "per_device_train_batch_size": 128}
+TRAINING = {"num_train_epochs": 6, "learning_rate": 5e-3, "weight_decay": 0.05, "per_device_train_batch_size": 128}
 _PARSED = {"olid": 24_000, "tweets": 20_000, "dynahate": 8000, "jigsaw": 8000}
 
 
