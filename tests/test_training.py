@@ -112,7 +112,7 @@ def test_the_same_seed_and_a_resumed_run_give_the_same_weights(tmp_path, data_di
     torch.testing.assert_close(weights(first), weights(again), rtol=0, atol=0)
     with pytest.raises(InputError, match="already holds a model"):
         train(first, *flags)
-    shutil.copytree(first / "checkpoint-2", tmp_path / "resumed/checkpoint-2")
+    shutil.copytree(first / "checkpoint-4", tmp_path / "resumed/checkpoint-4")
     torch.testing.assert_close(
         weights(first), weights(train(tmp_path / "resumed", *flags, "--resume_from_checkpoint", "last"))
     )

@@ -27,7 +27,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "learning_rate": 1e-3,
         "weight_decay": 0.1,
         "lr_scheduler_type": "cosine",
-        "per_device_train_batch_size": 32,
+        "per_device_train_batch_size": 16,
         "num_train_epochs": 5,
     },
     "vgcn_bert": {
@@ -43,6 +43,9 @@ RECIPES: dict[str, dict[str, Any]] = {
     },
 }
 TASK_RECIPES: dict[tuple[str, str], dict[str, Any]] = {
+    # The larger sets need fewer epochs: on OLID A the development score falls after the second.
+    ("sylstm", "olid-a"): {"num_train_epochs": 2},
+    ("sylstm", "davidson"): {"num_train_epochs": 2},
     ("vgcn_bert", "founta"): {"learning_rate": 4e-6, "weight_decay": 1e-4, "per_device_train_batch_size": 12},
     ("vgcn_bert", "hasoc-a"): {"learning_rate": 1.9e-6, "weight_decay": 0.02},
     ("vgcn_bert", "hasoc-b"): {"learning_rate": 4e-5, "weight_decay": 0.07},
