@@ -41,7 +41,7 @@ def _typed(table: Table, added: Additions) -> Iterator[Row]:
 
 def _text(file: IO[bytes]) -> io.TextIOWrapper:
     # JSON can hold a lone surrogate, which UTF-8 cannot. This writes its JSON escape.
-    return io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")  # type: ignore[type-var]
+    return io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
 
 
 def _write_delimited(separator: str, file: IO[bytes], table: Table, added: Additions) -> None:

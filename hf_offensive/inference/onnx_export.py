@@ -39,7 +39,7 @@ class _Window(nn.Module):
 def _sample(model: WindowedClassifier, lengths: list[int]) -> dict[str, Tensor]:
     generator = torch.Generator().manual_seed(0)
     mask = (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).long()
-    vocab_size = getattr(model.config, "encoder_config", model.config).vocab_size
+    vocab_size = model.get_input_embeddings().num_embeddings
     inputs = {"input_ids": torch.randint(vocab_size, mask.shape, generator=generator) * mask, "attention_mask": mask}
     if getattr(model.config, "parser", None) in EXTERNAL_PARSERS:
         inputs["head_ids"] = torch.randint(min(lengths) + 1, mask.shape, generator=generator) * mask

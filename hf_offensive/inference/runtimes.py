@@ -58,7 +58,7 @@ class TorchRuntime:
             raise InputError(f'The device "{device}" is not available: {str(error).splitlines()[0]}') from error
         if self._device.type != "cpu":
             self.batch_tokens *= 16
-        self._model = load_model(checkpoint.folder).to(self._device, getattr(torch, dtype))  # type: ignore[arg-type]
+        self._model = load_model(checkpoint.folder).to(self._device, getattr(torch, dtype))
 
     def run(self, inputs: Arrays) -> Arrays:
         import torch

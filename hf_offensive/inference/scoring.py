@@ -37,7 +37,7 @@ class Scores:
         lengths = np.array(list(map(len, rows["input_ids"])))
         self._order = lengths.argsort(kind="stable")
         batches = list(_batches(rows, self._order, lengths[self._order], runtime.batch_tokens))
-        run: Callable[..., Iterator[Arrays]] = pool.map if pool and len(batches) > 1 else map  # type: ignore[assignment]
+        run: Callable[..., Iterator[Arrays]] = pool.map if pool and len(batches) > 1 else map
         self._pending = run(runtime.run, batches)
         self._outputs: list[Arrays] = []
 

@@ -35,7 +35,7 @@ class WindowedClassifier(PreTrainedModel):
         """Return `logits`, the per-token outputs that the runtime uses and, in training, an `auxiliary_loss`."""
         raise NotImplementedError
 
-    def save_pretrained(self, save_directory: str | Path, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+    def save_pretrained(self, save_directory: str | Path, *args: Any, **kwargs: Any) -> None:
         # transformers records only the saved class, so AutoModel would not find the encoder.
         module = type(self).__module__.rpartition(".")[2]
         self.config.auto_map = {"AutoModel": f"{module}.{type(self.base_model).__name__}"}
@@ -65,7 +65,7 @@ class WindowedClassifier(PreTrainedModel):
         fits = inputs["input_ids"].shape[1] <= windowing.size
         scored = self.score_window(**inputs) if fits else self._score_long(inputs, windowing)
         loss = None if labels is None else self._loss(scored["logits"], labels) + scored.get("auxiliary_loss", 0)
-        return SequenceClassifierOutput(loss=loss, logits=scored["logits"])  # type: ignore[arg-type]
+        return SequenceClassifierOutput(loss=loss, logits=scored["logits"])
 
     def _score_long(self, inputs: dict[str, Tensor], windowing: Windowing) -> dict[str, Tensor]:
         inputs["attention_mask"] = padding_mask(inputs["input_ids"], inputs.get("attention_mask")).long()

@@ -43,7 +43,7 @@ class CleaningTokenizer(PreTrainedTokenizerFast):
     def _add_fields(self, encoded: BatchEncoding, cleaned: list[str]) -> None:
         """Add the model's further inputs to a batch."""
 
-    def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> BatchEncoding:  # type: ignore[override]
+    def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> BatchEncoding:
         texts = [text] if isinstance(text, str) else text
         if text_pair is not None or kwargs.get("is_split_into_words") or not all(isinstance(t, str) for t in texts):
             raise ValueError("This tokenizer takes a string or a list of strings: no pairs, and no split words.")

@@ -60,7 +60,7 @@ class Settings(NamedTuple):
 
 
 def _parser() -> HfArgumentParser:
-    return HfArgumentParser((ModelArguments, DataArguments, TrainingArguments))  # type: ignore[arg-type]
+    return HfArgumentParser((ModelArguments, DataArguments, TrainingArguments))
 
 
 def read_flags(argv: Sequence[str]) -> dict[str, Any]:

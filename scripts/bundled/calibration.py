@@ -16,6 +16,7 @@ from scripts.bundled.written import Writer
 
 BLOCKING = ("targeted", "hate", "threat", "insult")
 """The labels that are evidence of harm to someone. Swearing raises the others."""
+_NEVER_BLOCKED = ("swearing", "proud_swearing", "rebuke", "naming_rebuke")
 _BLOCK_PRECISION = 0.9
 _LOWEST_BLOCK = 0.8
 # A rare label has too few development cases to justify flagging on a low score.
@@ -91,5 +92,5 @@ def _block_threshold(dev: pd.DataFrame, scores: pd.Series, label: str) -> float:
         )
         for name, truth in harm.items()
     ]
-    blameless = scores[(dev.source == "written") & (dev.targeted == 0)].groupby(dev.kind).quantile(0.98).max()
+    blameless = scores[dev.kind.isin(_NEVER_BLOCKED)].groupby(dev.kind).quantile(0.98).max()
     return round(float(max(_LOWEST_BLOCK, blameless, *filter(None, precise))), 4)

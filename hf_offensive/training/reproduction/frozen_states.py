@@ -67,7 +67,7 @@ class _Baseline(nn.Module):
         self, input_ids: Tensor, states: Tensor, attention_mask: Tensor, labels: Tensor, head_ids: Tensor | None = None
     ) -> SequenceClassifierOutput:
         logits = self.logits(input_ids, states, attention_mask.bool(), 0 * input_ids if head_ids is None else head_ids)
-        return SequenceClassifierOutput(loss=nn.functional.cross_entropy(logits, labels), logits=logits)  # type: ignore[arg-type]
+        return SequenceClassifierOutput(loss=nn.functional.cross_entropy(logits, labels), logits=logits)
 
 
 class TwoChannelBiLSTM(_Baseline):
