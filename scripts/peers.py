@@ -9,8 +9,8 @@ import numpy as np
 import onnxruntime
 import torch
 from huggingface_hub import cached_assets_path
-from onnxruntime.quantization import quantize_dynamic
 from joblib import cpu_count
+from onnxruntime.quantization import quantize_dynamic
 from scipy import special
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 

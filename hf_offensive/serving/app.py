@@ -29,7 +29,14 @@ def create_app(detector: Detector, settings: ServerSettings | None = None) -> Fa
     for protocol in _PROTOCOLS.values():
         app.include_router(protocol.routes(batcher))
     registry = CollectorRegistry()
-    app.add_middleware(Gate, settings=settings, refuse=_refuse, measured_paths=_PROTOCOLS, registry=registry)
+    app.add_middleware(
+        Gate,
+        settings=settings,
+        refuse=_refuse,
+        check_room=batcher.check_room,
+        measured_paths=_PROTOCOLS,
+        registry=registry,
+    )
     if settings.workers > 1:
         registry = CollectorRegistry()
         multiprocess.MultiProcessCollector(registry)

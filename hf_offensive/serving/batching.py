@@ -75,12 +75,15 @@ class Batcher:
         if len(texts) > self._settings.max_texts:
             raise RefusalError(413, f"A request may hold {self._settings.max_texts} texts, and this has {len(texts)}.")
 
+    def check_room(self, lane: _Lane | None = None) -> None:
+        """Refuse a request if the queue is full. A slow lane may fill only half, which keeps room for short ones."""
+        lane = lane or self._lanes["short"]
+        room = self._settings.max_queue if lane is self._lanes["short"] else -(-self._settings.max_queue // 2)
+        if sum(len(one.waiting) for one in self._lanes.values()) >= room or lane.characters >= _MOST_WAITING_CHARACTERS:
+            raise RefusalError(503, "The server is overloaded. Try again shortly.")
+
     async def predict(self, texts: Sequence[str], *, explain: bool = False) -> list[Prediction]:
         characters = sum(map(len, texts)) + len(texts)
         lane = self._lanes["explained" if explain else "long" if characters > _LONGEST_SHORT_REQUEST else "short"]
-        waiting = sum(len(one.waiting) for one in self._lanes.values())
-        # A slow lane may fill only half the queue, which keeps room for short requests.
-        room = self._settings.max_queue if lane is self._lanes["short"] else -(-self._settings.max_queue // 2)
-        if waiting >= room or lane.characters >= _MOST_WAITING_CHARACTERS:
-            raise RefusalError(503, "The server is overloaded. Try again shortly.")
+        self.check_room(lane)
         return await lane.add(texts, characters)

@@ -1,4 +1,4 @@
-"""What every request passes first: the key, the size of its body, and the metrics."""
+"""What every request passes first: the key, room in the queue, the size of its body, and the metrics."""
 
 import hmac
 import logging
@@ -26,10 +26,12 @@ class Gate:
         *,
         settings: ServerSettings,
         refuse: Callable[[str, RefusalError], Response],
+        check_room: Callable[[], None],
         measured_paths: Collection[str],
         registry: CollectorRegistry,
     ) -> None:
         self._app, self._settings, self._refuse, self._measured = app, settings, refuse, measured_paths
+        self._check_room = check_room
         self._requests = Counter("hf_offensive_requests", "Requests.", ["route", "status"], registry=registry)
         self._seconds = Histogram("hf_offensive_request_seconds", "Time to reply.", ["route"], registry=registry)
 
@@ -47,7 +49,11 @@ class Gate:
         try:
             if self._settings.api_key and (posted or path == "/metrics"):
                 self._check_key(HTTPConnection(scope), self._settings.api_key)
-            await self._app(scope, await self._json_body(scope, receive) if posted else receive, measured_send)
+            if posted:
+                # Before parsing too, so that shedding costs far less than serving.
+                self._check_room()
+                receive = await self._json_body(scope, receive)
+            await self._app(scope, receive, measured_send)
         except RefusalError as refusal:
             await self._refuse(path, refusal)(scope, receive, measured_send)
         except Exception as error:

@@ -1,5 +1,6 @@
 """Starting the server's processes."""
 
+import gc
 import ipaddress
 import json
 import os
@@ -21,7 +22,10 @@ _SETTINGS_VARIABLE = "HF_OFFENSIVE_SERVER_SETTINGS"
 
 def _app(settings: ServerSettings) -> FastAPI:
     threads = max(cpu_count() // settings.workers, 1)
-    return create_app(Detector.load(settings.model, device=settings.device, threads=threads), settings)
+    app = create_app(Detector.load(settings.model, device=settings.device, threads=threads), settings)
+    # What exists now lives for good. Without this, each full collection walks it all while requests wait.
+    gc.freeze()
+    return app
 
 
 def worker_app() -> FastAPI:

@@ -1,5 +1,6 @@
 """What VGCN-BERT's graph costs: to build, and in a training step beside the plain backbone."""
 
+import statistics
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -21,8 +22,11 @@ from scripts.bundled.sources import Sources
 from scripts.doc_sections import markdown_table
 
 _ENCODER = "google-bert/bert-base-uncased"
-_TOKENS = 48
-_EMBEDDINGS = 16
+_SHAPES = {
+    "Plain encoder, 48 tokens": (0, 48),
+    "Plain encoder, 64 tokens": (0, 64),
+    "VGCN-BERT, 48 tokens and 16 graph embeddings": (16, 48),
+}
 
 
 def _peak_megabytes() -> float:
@@ -43,55 +47,56 @@ def _build(texts: list[str]) -> tuple[float, float]:
     return took, _peak_megabytes()
 
 
-def _step(texts: list[str], embeddings: int, tokens: int) -> tuple[float, float, float]:
-    """Return the seconds of a training step, the seconds of the graph module's part in it, and the peak memory."""
+def _stepper(module: torch.nn.Module, loss: Callable[[], torch.Tensor]) -> Callable[[], None]:
+    optimizer = torch.optim.AdamW(module.train().parameters(), 1e-6, fused=True)
+
+    def step() -> None:
+        with torch.autocast("cpu", torch.bfloat16, enabled=cpu_has_bf16()):
+            value = loss()
+        value.backward()
+        torch.nn.utils.clip_grad_norm_(module.parameters(), 1)
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
+def _steps(texts: list[str], embeddings: int, tokens: int) -> list[Callable[[], None]]:
+    """Return a training step of the whole model and, if it has one, of its graph module alone."""
     corpus = Corpus({"train": Dataset.from_dict({"text": texts})}, ["NOT", "HOF"])
     model, tokenizer = new_vgcn_bert(ModelArguments("vgcn_bert", _ENCODER, num_graph_embeddings=embeddings), corpus)
     batch = tokenizer(
         sorted(texts, key=len)[-16:], truncation=True, max_length=tokens, padding="max_length", return_tensors="pt"
     )
+    steps = [_stepper(model, lambda: model(**batch, labels=torch.arange(16) % 2).loss)]
+    if graph := model.vgcn_bert.graph:
+        vectors = model.get_input_embeddings()(batch.input_ids).detach().requires_grad_()
+        steps.append(_stepper(graph, lambda: graph(batch.input_ids, vectors, batch.attention_mask).float().sum()))
+    return steps
 
-    def timed(module: torch.nn.Module, loss: Callable[[], torch.Tensor]) -> float:
-        optimizer = torch.optim.AdamW(module.train().parameters(), 1e-6, fused=True)
 
-        def step() -> None:
-            with torch.autocast("cpu", torch.bfloat16, enabled=cpu_has_bf16()):
-                value = loss()
-            value.backward()
-            torch.nn.utils.clip_grad_norm_(module.parameters(), 1)
-            optimizer.step()
-            optimizer.zero_grad()
+def _step_memory(texts: list[str], embeddings: int, tokens: int) -> float:
+    seconds(_steps(texts, embeddings, tokens)[0], repeats=3)
+    return _peak_megabytes()
 
-        step()
-        return seconds(step, repeats=5)
 
-    whole = timed(model, lambda: model(**batch, labels=torch.arange(16) % 2).loss)
-    peak, graph = _peak_megabytes(), model.vgcn_bert.graph
-    vectors = model.vgcn_bert.get_input_embeddings()(batch.input_ids).detach().requires_grad_()
-    own = timed(graph, lambda: graph(batch.input_ids, vectors, batch.attention_mask).float().sum()) if graph else 0
-    return whole, own, peak
+def _step_times(texts: list[str]) -> list[float]:
+    """The steps take turns in one process, so that drift in the machine's speed favours none."""
+    steps = [step for shape in _SHAPES.values() for step in _steps(texts, *shape)]
+    rounds = [[seconds(step) for step in steps] for _ in range(8)]
+    return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
 
 
 def measure(sources: Sources) -> str:
     texts, tweets = task_texts("hasoc-a", sources.data_dir), sources.tweets["train"].text.tolist()
-    steps = {
-        f"Plain encoder, {_TOKENS} tokens": _alone(_step, texts, 0, _TOKENS),
-        f"Plain encoder, {_TOKENS + _EMBEDDINGS} tokens": _alone(_step, texts, 0, _TOKENS + _EMBEDDINGS),
-        f"VGCN-BERT, {_TOKENS} tokens and {_EMBEDDINGS} graph embeddings": _alone(_step, texts, _EMBEDDINGS, _TOKENS),
-    }
-    plain, _, plain_peak = next(iter(steps.values()))
-    step_table = markdown_table(
-        ["A step of 16 texts on BERT-base", "Time", "The graph module's own work", "Peak memory"],
-        (
-            [
-                name,
-                f"{1000 * whole:.0f} ms ({whole / plain:.2f}×)",
-                f"{1000 * own:.0f} ms ({own / plain:.1%} of the first row)" if own else "-",
-                f"{peak:,.0f} MB ({peak / plain_peak:.2f}×)",
-            ]
-            for name, (whole, own, peak) in steps.items()
-        ),
-    )
+    *times, own = _alone(_step_times, texts)
+    peaks = [_alone(_step_memory, texts, *shape) for shape in _SHAPES.values()]
+    steps = [
+        [name, f"{1000 * took:.0f} ms ({took / times[0]:.2f}×)", f"{peak:,.0f} MB ({peak / peaks[0]:.2f}×)"]
+        for name, took, peak in zip(_SHAPES, times, peaks, strict=True)
+    ]
+    steps.append(["Its graph module alone", f"{1000 * own:.0f} ms ({own / times[0]:.1%} of the first row)", "-"])
+    step_table = markdown_table(["A step of 16 texts on BERT-base", "Time", "Peak memory"], steps)
     builds = {count: _alone(_build, like_sample(tweets, count)) for count in (10_000, 100_000)}
     rows = ([f"{count:,}", f"{took:.2f} s", f"{peak:,.0f} MB"] for count, (took, peak) in builds.items())
     return f"{step_table}\n\n{markdown_table(['Tweets', 'Raw text to graph', 'Peak memory of the process'], rows)}"
