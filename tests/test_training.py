@@ -112,6 +112,10 @@ def test_the_same_seed_and_a_resumed_run_give_the_same_weights(tmp_path, data_di
     torch.testing.assert_close(weights(first), weights(again), rtol=0, atol=0)
     with pytest.raises(InputError, match="already holds a model"):
         train(first, *flags)
+    for checkpoint in again.glob("checkpoint-*"):
+        shutil.rmtree(checkpoint)
+    with pytest.raises(InputError, match="already holds a model"):
+        train(again, *flags, "--resume_from_checkpoint", "last")
     shutil.copytree(first / "checkpoint-4", tmp_path / "resumed/checkpoint-4")
     torch.testing.assert_close(
         weights(first), weights(train(tmp_path / "resumed", *flags, "--resume_from_checkpoint", "last"))

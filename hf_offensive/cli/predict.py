@@ -35,7 +35,7 @@ def predict(
         sys.stdout.writelines(f"{json.dumps({'text': text} | prediction.to_dict())}\n" for text, prediction in pairs)
     else:
         headers = ["Text", "Decision", "Scores", "Because of"][: 3 + explain]
-        print_table(headers, (_row(*pair)[: len(headers)] for pair in pairs))
+        print_table(headers, (_row(*pair)[: len(headers)] for pair in pairs), unbroken="Decision")
 
 
 def _standard_input(encoding: str) -> Iterator[str]:
@@ -54,7 +54,7 @@ def _row(text: str, prediction: Prediction) -> list[Any]:
         highlighted.stylize("reverse red", span.start, min(span.end, LONGEST_SHOWN))
     decision = Text(prediction.decision or "-", _STYLES[prediction.decision])
     if prediction.status != "ok":
-        decision.append(f" ({prediction.status})")
+        decision.append(f"\n{prediction.status}")
     labels = prediction.flagged or filter(None, [prediction.label])
     scores = ", ".join(f"{label} {prediction.scores[label]:.2f}" for label in labels)
     return [highlighted, decision, scores, ", ".join(shortened(span.text, 60) for span in prediction.spans)]

@@ -23,13 +23,18 @@ def figure(value: float | None, interval: Sequence[float] | None = None) -> str:
     return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})" if interval else f"{value:.3f}"
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]], *, unbroken: str | None = None) -> None:
+    """Print a table that fits the terminal. The column `unbroken` is never wrapped."""
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(*(Column(Text(header), overflow="fold") for header in headers), box=box.SIMPLE_HEAD, show_edge=False)
+    table = Table(
+        *(Column(Text(header), overflow="fold", no_wrap=header == unbroken) for header in headers),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+    )
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(printable(str(cell))) for cell in row))
     console = Console()

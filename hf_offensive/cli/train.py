@@ -37,8 +37,9 @@ def train(
 
     Example: hf-offensive train labelled.csv --output my-model --harmless-label ok
     """
-    if output.exists() and not resume and (output.is_file() or any(output.iterdir())):
-        raise InputError(f"{output} already exists and is not empty. Choose another folder, or pass --resume.")
+    stopped = any(output.glob("checkpoint-*"))
+    if output.exists() and not (resume and stopped) and (output.is_file() or any(output.iterdir())):
+        raise InputError(f"{output} is not empty. Choose another folder{', or pass --resume' * stopped}.")
     from hf_offensive.training.fine_tuning import fine_tune
 
     given = {

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,8 +52,8 @@ def run(settings: Settings, corpus: Corpus) -> Outcome:
     """Train, evaluate and predict as the settings ask, and save the model with its results."""
     training = settings.training
     folder = Path(str(training.output_dir))
-    _check_request(settings, corpus, folder)
     resume = _resume_point(training, folder)
+    _check_request(settings, corpus, folder, resuming=resume is not None)
     set_seed(training.seed)
     wanted = {"train": training.do_train, "eval": training.do_train or training.do_eval}
     wanted |= {"valid2": training.do_eval}
@@ -81,6 +82,9 @@ def run(settings: Settings, corpus: Corpus) -> Outcome:
     )
     outcome = Outcome({}, {}, trainer.is_world_process_zero())
     if training.do_train:
+        # Trainer would take an earlier run's checkpoints for this one's.
+        for stale in folder.glob("checkpoint-[0-9]*") if outcome.is_main_process and not resume else ():
+            shutil.rmtree(stale)
         outcome.results |= trainer.train(resume_from_checkpoint=resume).metrics
         trainer.save_state()
     training.push_to_hub = push
@@ -100,7 +104,7 @@ def run(settings: Settings, corpus: Corpus) -> Outcome:
     return outcome
 
 
-def _check_request(settings: Settings, corpus: Corpus, folder: Path) -> None:
+def _check_request(settings: Settings, corpus: Corpus, folder: Path, *, resuming: bool) -> None:
     training = settings.training
     if not (training.do_train or training.do_eval or training.do_predict):
         raise InputError("There is nothing to do. Pass --do_train, --do_eval or --do_predict.")
@@ -110,8 +114,8 @@ def _check_request(settings: Settings, corpus: Corpus, folder: Path) -> None:
         )
     if training.do_predict and "test" not in corpus.splits and settings.data.task_name is None:
         raise InputError("--do_predict needs a test split. Pass --test_file.")
-    fresh = training.do_train and not (training.resume_from_checkpoint or settings.model.overwrite_output_dir)
-    if fresh and ((folder / WEIGHTS_FILE).exists() or any(folder.glob("checkpoint-*"))):
+    fresh = training.do_train and not (resuming or settings.model.overwrite_output_dir)
+    if fresh and ((folder / WEIGHTS_FILE).exists() or any(folder.glob("checkpoint-*/trainer_state.json"))):
         raise InputError(
             f"{folder} already holds a model. Choose another folder, or pass --resume_from_checkpoint last "
             "or --overwrite_output_dir."

@@ -53,7 +53,10 @@ def label_settings(corpus: Corpus, class_weights: str = "none") -> dict[str, Any
 
 def new_sylstm(arguments: ModelArguments, corpus: Corpus, more_text: Sequence[str] = ()) -> Start:
     """Build a SyLSTM whose vocabulary is the training text's words, unless `tokenizer_name` gives one."""
-    config = SyLSTMConfig(parser=arguments.parser, **_settings(arguments, corpus, SyLSTMConfig))
+    try:
+        config = SyLSTMConfig(**{"parser": arguments.parser} | _settings(arguments, corpus, SyLSTMConfig))
+    except ValueError as error:
+        raise InputError(str(error)) from error
     normalizer = _normalizer(arguments.preprocessing or "sylstm")
     special: dict[str, Any] = {}
     if arguments.tokenizer_name is None:
@@ -167,7 +170,10 @@ def _normalizer(kind: str, *, lowercase: bool = True) -> Normalizer:
 def _settings(arguments: ModelArguments, corpus: Corpus, config_class: type[PreTrainedConfig]) -> dict[str, Any]:
     given = {name: getattr(arguments, name) for name in ("max_seq_length", "num_graph_embeddings")}
     overrides = {name: value for name, value in given.items() if value is not None}
-    overrides |= _read_overrides(arguments.config_overrides or "{}")
+    try:
+        overrides |= _read_overrides(arguments.config_overrides or "{}")
+    except json.JSONDecodeError as error:
+        raise InputError('--config_overrides takes JSON, or pairs such as "hidden_size=64,pooling=max".') from error
     if unknown := [name for name in overrides if not hasattr(config_class, name)]:
         raise InputError(f"A {config_class.model_type} model has no setting {unknown[0]}.")
     return label_settings(corpus, arguments.class_weights) | overrides
