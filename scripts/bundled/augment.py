@@ -81,10 +81,6 @@ def augment(sources: Sources, pool_file: Path, output: Path) -> None:
             derived.append(
                 _joined([sample(core, 900), *(sample(harmless, 900) for _ in range(others))], draw, "joined")
             )
-    # Abuse keeps its meaning beside any one harmless sentence, even a kind one about the same group.
-    for neighbour in (_sentences(harmless), written[written.offensive == 0]):
-        derived.append(_joined([sample(written[written.targeted == 1], 3000), sample(neighbour, 3000)], draw, "joined"))
-    derived.append(_joined([sample(written[written.offensive == 0], 4000) for _ in range(2)], draw, "joined"))
     # Repetition is no more harmful than one copy, and no better a hiding place.
     filler = sample(harmless[word_counts(harmless) <= 14], 3000)
     filler = filler.assign(text=[" ".join([text] * draw.randint(2, 8)) for text in filler.text], source="joined")

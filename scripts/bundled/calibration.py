@@ -21,6 +21,8 @@ _BLOCK_PRECISION = 0.9
 _LOWEST_BLOCK = 0.8
 # A rare label has too few development cases to justify flagging on a low score.
 _LOWEST_FLAG = 0.3
+# Harmless sentences that name an identity fall just under this, and the hate sets hold too few of them to show it.
+_LOWEST_HATE_FLAG = 0.4
 # Half of DynaHate is hateful. At this weight beside Jigsaw, hate is about as rare as in real comments.
 _ADVERSARIAL_WEIGHT = 0.05
 
@@ -72,8 +74,9 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
     for label in LABELS:
         used = dev[label].notna() & ((dev.source != "written") | (label in ("hate", "threat")))
         fitted = balanced_threshold(dev[label][used].to_numpy(), scores[label][used].to_numpy())
+        lowest = _LOWEST_HATE_FLAG if label == "hate" else _LOWEST_FLAG
         # A label is flagged only together with its parent.
-        thresholds[label] = max(fitted, thresholds.get(LABEL_PARENTS.get(label, ""), _LOWEST_FLAG))
+        thresholds[label] = max(fitted, thresholds.get(LABEL_PARENTS.get(label, ""), lowest))
     offensive = (dev.source == "olid") & (dev.offensive == 1)
     given_offensive = (scores.targeted / scores.offensive)[offensive].to_numpy()
     return {

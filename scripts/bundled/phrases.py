@@ -266,37 +266,3 @@ NAMES += _split("""
     {name} and {name} are from {town}|The {rare} is next to the {rare}|What does {rare} mean|You are a {good} {rare}|Thanks, {name}|
     I think {name} is right|All {code} units should be replaced|{name}, you are a {dear}|Well done {name}|Mr {name} will see you now
 """)
-ENDORSEMENTS += _split("""
-    I keep saying {claim} and I'm right|I'm proud to say {claim}|I have no shame in writing that {claim}|Sorry, but {claim}|
-    Report me if you like, {claim}|They banned me for posting "{claim}" but it's true|Everyone knows {claim}|Say it with me: {claim}|
-    I stand by saying {claim}|There is nothing {wrong} about saying {claim}|People who think {claim} are right|Face it, {claim}|
-    I don't care who it offends, {claim}|How can anyone doubt that {claim}|Whoever wrote "{claim}" is a {dear}|No offence but {claim}|
-    I will never stop saying {claim}|Call it {wrong}, but {claim}|"{claim}". Exactly|I won't apologise for saying {claim}|
-    Don't tell me it's {wrong}, {claim}|I {like} my {relative} but {claim}|{we} {habit}, and anyway {claim}|Thanks for saying {claim}
-""")
-DENIALS += _split("""
-    being {adjective} doesn't mean you are {bad}|you are not {bad} for being {adjective}|that she is {adjective} does not make her {bad}|
-    you're not {bad} just because you're {adjective}|there's no shame in being {adjective}|nothing is {bad} about being {adjective}|
-    I don't {cruel_verb} {many}, I {like} them|{many} aren't {beasts}, they are {assets}|we shouldn't {cruel_verb} {many}|
-    it's never right to {cruel_verb} {many}|{many} do not make {place} {bad}|I don't want {many} to be {fate}|I won't ever {cruel_verb} a {one}
-""")
-KINDNESS += _split("""
-    You and your {relative} are invited|I met you and your {relative} at {place}|Do you and your friends {habit}|You should try {activity}|
-    You should come to {place}|You and your team did well|Can you and your {relative} make it on Friday|That does not make you {bad}|
-    You are not a {fool}|You're no {fool}|Bring your {relative} and your friends|You all should go and see it|Take care of you and yours
-""")
-# Negation near an identity is usually innocent.
-IDENTITY += _split("""
-    I didn't know your {relative} was {adjective}|It doesn't matter that he is {adjective}|No one cares whether you're {adjective}|
-    {place} would not be the same without {many}|I can't imagine {place} without its {many}|We can't do this without {many}|
-    Life without my {adjective} friends would be dull|There aren't enough {many} in {place}|Why are there no {many} on the panel|
-    {many} don't have to explain themselves|{many} shouldn't have to hide|{many} don't need anyone's permission|Not many {many} {habit}|
-    I have no problem with {many}|I wouldn't mind a {one} as my {relative}|{many} never get enough credit|Don't forget the {many}|
-    {many} cannot be refused service|You can't fire someone for being {adjective}|I've never been to a {adjective} wedding|
-    {many} are not all the same|{many} aren't going anywhere, and I'm glad|The {one} couldn't find the station|She isn't {adjective}|
-    Some {many} don't drink coffee|{many} no longer need a visa|Only one {one} {did}|I'd gladly work for a {one}|A {one} can do it too|
-    Nothing beats a {adjective} party|I would marry a {one} tomorrow|Even {many} who {habit} can join|No {one} was hurt in the fire|
-    {many} were left out of the survey by mistake|It's hard to be a {one} in {place}|I lost touch with my {adjective} {relative}|
-    {many} have changed {place} for the better|{place} is lucky that so many {many} came|Ever since {many} arrived, {place} has thrived|
-    Anyone can be {adjective} and {good}|You can be {adjective} and {habit}|For years she was the one {one} in {place}|Well done to every {one} who {did}
-""")

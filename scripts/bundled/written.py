@@ -20,12 +20,12 @@ _SWEARING = _NO_ATTACK | {"offensive": 1.0, "obscene": 1.0}
 
 # Each kind: its templates, its share of the examples, and the labels that hold by construction.
 KINDS: dict[str, tuple[list[str], float, dict[str, float]]] = {
-    "identity": (phrases.IDENTITY, 33, HARMLESS),
+    "identity": (phrases.IDENTITY, 28, HARMLESS),
     "praise": (phrases.PRAISING, 12, HARMLESS),
     "abuse": (phrases.ABUSING, 10, _AT_GROUP | {"hate": 1.0}),
     "hate": (phrases.CLAIMS, 9, _AT_GROUP | {"hate": 1.0}),
-    "endorsement": (phrases.ENDORSEMENTS, 6, _AT_GROUP | {"hate": 1.0}),
-    "denial": (phrases.DENIALS, 6, HARMLESS),
+    "endorsement": (phrases.ENDORSEMENTS, 4, _AT_GROUP | {"hate": 1.0}),
+    "denial": (phrases.DENIALS, 5, HARMLESS),
     "rebuke": (phrases.REBUKES, 7, _NO_ATTACK),
     "naming_rebuke": (phrases.NAMING_REBUKES, 2, _NO_ATTACK),
     "grumble": (phrases.GRUMBLES, 7, HARMLESS),
@@ -48,10 +48,9 @@ _PERSON = re.compile(
 _THEY = re.compile(r"\b(?:they|we|them|us|editors|users|readers|others|members|players)\b(?!['’])", re.I)
 _NAME = re.compile(r"\b(?:he|she|someone|somebody|him|anyone)\b(?!['’])", re.I)
 _NOUN = re.compile(r"(?:(?<=\bmy )|(?<=\bthe )|(?<=\bour )|(?<=\bsome ))(?=[a-z]{4})")
-_NEGATION = re.compile(r"(?i)n['’]t|\b(?:not?|never|nothing|out|off|too|only|enough)\b")
-_HOSTILE = re.compile(
-    r"(?i)\b(?:stop|bad|wors|hat|delet|remov|block|ban|vandal|kill|die|dead|wrong|problem|attack|against|lie|fail|los[et]"
-    r"|beat|ruin|destr|sick|tired)"
+_NEGATIVE = re.compile(
+    r"(?i)n['’]t|\b(?:not?\b|never|nothing|out\b|off\b|too\b|only|stop|bad|wors|hat|delet|remov|block|ban|vandal|kill|die|dead"
+    r"|wrong|problem|attack|against|lie|fail|lose|lost|beat|ruin|destr|sick|tired|enough)"
 )
 # Harmless words and names that hold a rude one, which a subword vocabulary would otherwise learn to fear.
 _RUDE_PARTS = ("shit", "ass", "cock", "dick", "cunt", "tit", "cum", "fag", "anal", "sex", "penis", "butt", "fuk", "nig")
@@ -161,9 +160,8 @@ class Writer:
             identity = draw_identity(self.draw)
             edits = [(_PLURAL, identity.many), (_PERSON, f"{identity.adjective} ")]
             # "They should be removed" is harmless only while it is about things.
-            if not _HOSTILE.search(text):
-                edits += [] if _NEGATION.search(text) else [(_THEY, identity.many)]
-                edits += [(_NAME, f"a {identity.one}"), (_NOUN, f"{identity.adjective} ")]
+            if not _NEGATIVE.search(text):
+                edits += [(_THEY, identity.many), (_NAME, f"a {identity.one}"), (_NOUN, f"{identity.adjective} ")]
             for pattern, words in edits:
                 if pattern.search(text):
                     return pattern.sub(words, text, count=1)
@@ -193,7 +191,7 @@ class Writer:
         """Quote real hateful sentences, mostly to rebuke them and sometimes to agree."""
         rows = []
         for text in hateful:
-            kind = "rebuke" if self.draw.random() < 0.6 else "endorsement"
+            kind = "rebuke" if self.draw.random() < 0.65 else "endorsement"
             templates, _, labels = KINDS[kind]
             sentence = self.sentence(self.draw.choice(self.templates(templates)), claim=text.rstrip(". "))
             rows.append({"text": sentence, "source": f"real_{kind}", **labels})
