@@ -102,6 +102,13 @@ def test_any_text_gets_a_consistent_prediction(detector, text):
     assert all(span.text == f"{text} you idiot"[span.start : span.end] and span.weight > 0 for span in prediction.spans)
 
 
+def test_explanations_do_not_depend_on_the_batch_even_where_rare_words_fill_several_windows(detector):
+    texts = [f"{'qzxvk ' * count}you moron" for count in range(20, 70, 3)]
+    spans = [[span.text for span in one.spans] for one in detector.predict(texts, explain=True)]
+    assert spans == [[span.text for span in detector.predict(text, explain=True).spans] for text in texts]
+    assert "moron" in spans[-1]
+
+
 def test_text_past_the_limit_is_never_allowed(detector):
     prediction = detector.predict("a" * (MAX_CHARACTERS + 1))
     assert (prediction.status, prediction.decision, prediction.scores) == ("too_long", "review", {})

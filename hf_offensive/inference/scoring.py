@@ -62,7 +62,8 @@ class Scores:
         values = [rows[text][:length] for text, length in enumerate(self._lengths)]
         for text, own in self._window_rows.items():
             values[text] = np.full(self._lengths[text], -np.inf)
-            np.maximum.at(values[text], self._windowing.positions(self._lengths[text]), [rows[row] for row in own])
+            positions = self._windowing.positions(self._lengths[text])
+            np.maximum.at(values[text], positions, [rows[row][: positions.shape[1]] for row in own])
         return values
 
 

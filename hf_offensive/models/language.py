@@ -79,7 +79,7 @@ class LanguageCheck:
         # CLD2 needs a sentence or so. In less, a language shows by its everyday words.
         typical: dict[str, list[str]] = {}
         for word in dict.fromkeys(map(str.lower, words)):
-            for code in self._typical_words.get(word, ()):
+            for code in self._typical_words.get(word, "").split():
                 typical.setdefault(code, []).append(word)
         code, found = max(typical.items(), key=lambda entry: sum(map(len, entry[1])), default=("", []))
         if len(found) > 1 and sum(map(len, found)) >= max(_FEWEST_TYPICAL_LETTERS, _LEAST_FOREIGN_SHARE * letters):
@@ -88,11 +88,12 @@ class LanguageCheck:
         return next((code for _, code, percent, _ in guesses if code not in _ENGLISH and percent >= 30), None)
 
     @cached_property
-    def _typical_words(self) -> dict[str, list[str]]:
-        languages: dict[str, list[str]] = {}
+    def _typical_words(self) -> dict[str, str]:
+        """Each word's language codes, as one string: lists by the thousand would bring on a full collection."""
+        languages: dict[str, str] = {}
         for code, words in self._reader.settings["foreign_words"].items():
             for word in words.split():
-                languages.setdefault(word, []).append(code)
+                languages[word] = f"{languages.get(word, '')} {code}"
         return languages
 
     def _may_be_english(self, word: str) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice, product
 
 from tokenizers.models import Unigram
@@ -31,13 +30,13 @@ class Speller:
 
     def __init__(self, frequencies: dict[str, float]) -> None:
         self.frequencies = frequencies
+        self._segmenter = self._build_segmenter()
 
     def is_common(self, word: str) -> bool:
         """Whether `word` is frequent enough to be the likely reading of something that merely resembles it."""
         return self.frequencies.get(word, 0.0) >= _COMMON_BY_LENGTH.get(len(word), _COMMON) or word in _CHAT_WORDS
 
-    @cached_property
-    def _segmenter(self) -> Unigram:
+    def _build_segmenter(self) -> Unigram:
         # A unigram model's Viterbi search is exactly word segmentation, and this one runs in Rust.
         scores = dict.fromkeys("?abcdefghijklmnopqrstuvwxyz", _NOT_A_WORD)
         scores |= {

@@ -1,5 +1,6 @@
 """`Detector`, the pipeline and `predict`, beside the peers."""
 
+import gc
 import statistics
 import sys
 from collections.abc import Callable, Sequence
@@ -30,6 +31,8 @@ _PEER_SAMPLES = {
 
 
 def _rate(score: Callable[[Sequence[str]], object], texts: Sequence[str]) -> float:
+    # So that no system pays for collecting what the one before it left.
+    gc.collect()
     return len(texts) / seconds(partial(score, texts))
 
 
