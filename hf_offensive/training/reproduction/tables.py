@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from hf_offensive.evaluation.charts import new_axes, to_svg
-from hf_offensive.training.reproduction.plan import SYSTEMS, TABLES, Options
+from hf_offensive.training.reproduction.plan import SYSTEMS, TABLES, Options, plan
 from hf_offensive.training.reproduction.results import CLAIMS
 
 
@@ -55,8 +55,9 @@ def _chart(rows: list[dict[str, Any]]) -> str:
 def write_tables(folder: Path, rows: list[dict[str, Any]], options: Options, failures: Sequence[str] = ()) -> None:
     (folder / "results.json").write_text(json.dumps(rows, indent=1) + "\n", "utf-8")
     (folder / "results.svg").write_text(_chart(rows), "utf-8")
-    done = {(row["task"], row["system"]) for row in rows}
-    missing = {task: [system for system in systems if (task, system) not in done] for task, systems in TABLES.items()}
+    done = {(row["task"], row["system"], seed) for row in rows for seed in row["seeds"]}
+    waiting = [run for run in plan(options) if (run.task, run.system, run.seed) not in done]
+    missing = {task: list(dict.fromkeys(run.system for run in waiting if run.task == task)) for task in TABLES}
     environment = Environment(
         loader=PackageLoader(__package__, "assets"), trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
