@@ -141,10 +141,16 @@ def test_own_thresholds_replace_the_checkpoints(detector):
 
 
 def test_a_model_without_a_rationale_head_is_explained_word_by_word(trained_vgcn_bert):
-    prediction = Detector.load(trained_vgcn_bert).predict(
-        "I saw your essay on Monday, you stupid idiot & more", explain=True
-    )
-    assert prediction.spans[0].text in ("stupid", "idiot")
+    detector, explained = Detector.load(trained_vgcn_bert, thresholds={"OFF": 0}), 0
+    for text, _ in labelled_texts(30):
+        words = text.replace(",", " ,").split()
+        texts = [" ".join(words), *(" ".join(words[:gone] + words[gone + 1 :]) for gone in range(len(words)))]
+        whole, *without = (np.log(one.scores["OFF"] / one.scores["NOT"]) for one in detector.predict(texts))
+        for top in detector.predict(texts[0], explain=True).spans[:1]:
+            assert top.weight == pytest.approx(whole - min(without), abs=1e-3)
+            assert without[words.index(top.text)] == pytest.approx(min(without), abs=1e-3)
+            explained += 1
+    assert explained >= 3
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json", "normalizer.json"])

@@ -1,5 +1,6 @@
 """Small random models, and ways to run programs against them."""
 
+import string
 import subprocess
 import sys
 from pathlib import Path
@@ -61,14 +62,16 @@ def _tokenizer(*, byte_level):
     if byte_level:
         tokenizer = Tokenizer(models.BPE())
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-        trainer = trainers.BpeTrainer(
-            vocab_size=480, special_tokens=special, initial_alphabet=pre_tokenizers.ByteLevel.alphabet()
-        )
+        alphabet = pre_tokenizers.ByteLevel.alphabet()
+        trainer = trainers.BpeTrainer(vocab_size=480, special_tokens=special, initial_alphabet=alphabet)
+        tokenizer.train_from_iterator(TEXTS, trainer)
     else:
-        tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
+        # Listed, because WordPiece's trainer gives other ids on each run.
+        words = sorted({*" ".join(TEXTS).lower().replace(",", "").split(), "zebra", "cricket", "case", "more"})
+        letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
+        tokens = dict.fromkeys([*special, *words, *letters, *string.punctuation])
+        tokenizer = Tokenizer(models.WordPiece({token: index for index, token in enumerate(tokens)}, unk_token="[UNK]"))
         tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
-        trainer = trainers.WordPieceTrainer(vocab_size=480, special_tokens=special)
-    tokenizer.train_from_iterator([*TEXTS, "zebra cricket Case case more &"], trainer)
     tokenizer.post_processor = processors.TemplateProcessing(
         "[CLS] $A [SEP]", special_tokens=[("[CLS]", 0), ("[SEP]", 2)]
     )
