@@ -46,7 +46,6 @@ def test_the_bundled_graph_is_not_stale(detector):
     with torch.no_grad():
         expected = load_model()(**load_tokenizer()(TEXTS, padding=True, return_tensors="pt")).logits.sigmoid()
     np.testing.assert_allclose(scores(detector.predict(TEXTS)), expected, atol=1e-4)
-    np.testing.assert_allclose(scores(Detector.load(device="cpu:0").predict(TEXTS)), expected, atol=1e-4)
 
 
 def test_a_fine_tuned_checkpoint_never_serves_its_old_graph(copied):
@@ -182,3 +181,11 @@ def test_an_absent_device_or_folder_is_named():
         Detector.load(device="cuda:99")
     with pytest.raises(CheckpointError, match="neither a folder nor a Hub id"):
         Detector.load("no-such-folder")
+
+
+@pytest.mark.parametrize("trained", [None, "trained_sylstm", "trained_vgcn_bert"])
+def test_torch_on_the_best_device_gives_the_scores_of_onnx(request, trained):
+    model, device = trained and request.getfixturevalue(trained), "cuda" if torch.cuda.is_available() else "cpu:0"
+    texts = [*TEXTS, " ".join(TEXTS * 40)]
+    ours, expected = (Detector.load(model, device=name).predict(texts, explain=True) for name in (device, "cpu"))
+    np.testing.assert_allclose(scores(ours), scores(expected), atol=1e-4)

@@ -13,7 +13,7 @@ CALIBRATION_BINS = 10
 def classification_scores(truth: ArrayLike, predicted: ArrayLike, labels: Sequence[str]) -> dict[str, Any]:
     """Return accuracy, macro F1, weighted precision, recall and F1, and `per_class` scores, from class indices."""
     precision, recall, f1, support = precision_recall_fscore_support(
-        truth, predicted, labels=range(len(labels)), zero_division=0
+        truth, predicted, labels=range(len(labels)), average=None, zero_division=0
     )
     seen = np.union1d(truth, predicted).astype(int)
     return {
@@ -31,7 +31,7 @@ def multi_label_scores(truth: NDArray[Any], flagged: NDArray[Any], labels: Seque
     for column in columns:
         known = truth[:, column] >= 0
         scores = precision_recall_fscore_support(
-            truth[known, column] >= 0.5, flagged[known, column] > 0, labels=[True], zero_division=0
+            truth[known, column] >= 0.5, flagged[known, column] > 0, labels=[True], average=None, zero_division=0
         )
         rows.append([score[0] for score in scores])
     precision, recall, f1, support = np.array(rows).T

@@ -19,6 +19,8 @@ class Runtime(Protocol):
     workers: int
     """How many batches are worth running at once."""
     batch_tokens: int
+    run_cost: int
+    """Starting a run takes about as long as computing this many tokens."""
 
     def run(self, inputs: Arrays) -> Arrays: ...
 
@@ -27,6 +29,7 @@ class OnnxRuntime:
     """A small model runs one batch on each core. A large one spreads each batch over the cores."""
 
     batch_tokens = 2048
+    run_cost = 64
 
     def __init__(self, path: Path, *, threads: int, small: bool) -> None:
         self.workers = threads if small else 1
@@ -45,7 +48,8 @@ class OnnxRuntime:
 
 class TorchRuntime:
     workers = 1
-    batch_tokens = 2048
+    batch_tokens = OnnxRuntime.batch_tokens
+    run_cost = OnnxRuntime.run_cost
 
     def __init__(self, checkpoint: Checkpoint, device: str, *, dtype: str = "float32") -> None:
         import torch
@@ -57,7 +61,7 @@ class TorchRuntime:
         except (AssertionError, ImportError, RuntimeError) as error:
             raise InputError(f'The device "{device}" is not available: {str(error).splitlines()[0]}') from error
         if self._device.type != "cpu":
-            self.batch_tokens *= 16
+            self.batch_tokens, self.run_cost = 32_768, 4096
         self._model = load_model(checkpoint.folder).to(self._device, getattr(torch, dtype))
 
     def run(self, inputs: Arrays) -> Arrays:

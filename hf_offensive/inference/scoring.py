@@ -12,9 +12,6 @@ from numpy.typing import NDArray
 from hf_offensive.inference.runtimes import Arrays, Runtime
 from hf_offensive.models.windows import Windowing
 
-# A run of the model costs about as much to start as this many tokens cost to compute.
-_RUN_COST_IN_TOKENS = 64
-
 
 class Scores:
     """The model's outputs for some texts. With a pool, they are computed in the background from the start."""
@@ -36,7 +33,7 @@ class Scores:
                 self._window_rows[text] = [text, *range(before, len(rows["input_ids"]))]
         lengths = np.array(list(map(len, rows["input_ids"])))
         self._order = lengths.argsort(kind="stable")
-        batches = list(_batches(rows, self._order, lengths[self._order], runtime.batch_tokens))
+        batches = list(_batches(rows, self._order, lengths[self._order], runtime))
         run: Callable[..., Iterator[Arrays]] = pool.map if pool and len(batches) > 1 else map
         self._pending = run(runtime.run, batches)
         self._outputs: list[Arrays] = []
@@ -68,7 +65,7 @@ class Scores:
 
 
 def _batches(
-    rows: dict[str, list[Sequence[int]]], order: NDArray[Any], lengths: NDArray[Any], batch_tokens: int
+    rows: dict[str, list[Sequence[int]]], order: NDArray[Any], lengths: NDArray[Any], runtime: Runtime
 ) -> Iterator[Arrays]:
     """Yield padded batches of the rows in `order`, whose `lengths` ascend."""
     ordered = order.tolist()
@@ -80,9 +77,9 @@ def _batches(
     while start < len(sizes):
         end = bisect_right(sizes, sizes[start], start)
         # Take in longer rows while their padding costs less than another run would.
-        while end < len(sizes) and (sizes[end] - sizes[end - 1]) * (end - start) <= _RUN_COST_IN_TOKENS:
+        while end < len(sizes) and (sizes[end] - sizes[end - 1]) * (end - start) <= runtime.run_cost:
             end = bisect_right(sizes, sizes[end], end)
-        end = min(end, start + max(batch_tokens // sizes[end - 1], 1))
+        end = min(end, start + max(runtime.batch_tokens // sizes[end - 1], 1))
         mask = np.arange(sizes[end - 1]) < lengths[start:end, None]
         count = sum(sizes[start:end])
         batch = {"attention_mask": mask.astype(np.int64)}

@@ -42,9 +42,11 @@ class Teacher:
 
     def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """Return `(texts, labels)`."""
-        shards = (list(texts[start : start + _SHARD]) for start in range(0, len(texts), _SHARD))
-        logits = [self._logits(shard) for shard in tqdm(shards, "Labelling", -(-len(texts) // _SHARD), unit="shard")]
-        return self.policy.probabilities(np.concatenate(logits))
+        # A shard of like lengths needs few batches and little padding.
+        order = np.argsort(list(map(len, texts)), kind="stable")
+        shards = tqdm(np.split(order, range(_SHARD, len(texts), _SHARD)), "Labelling", unit="shard")
+        logits = np.concatenate([self._logits([texts[row] for row in shard]) for shard in shards])
+        return self.policy.probabilities(logits[order.argsort()])
 
     def _logits(self, texts: list[str]) -> NDArray[np.float32]:
         cleaned = [self._encoder.normalizer.clean(text) for text in texts]

@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-from scripts.benchmark import detector, files, server, vocabulary_graph
+import torch
+
+from scripts.benchmark import detector, files, gpu, server, vocabulary_graph
 from scripts.bundled.sources import Sources
 from scripts.doc_sections import ROOT, write_section
 
@@ -14,6 +16,7 @@ SECTIONS = {
     "serve": server.measure,
     "soak": server.soak,
     "graph": vocabulary_graph.measure,
+    "gpu": gpu.measure,
 }
 
 
@@ -23,7 +26,9 @@ def main() -> None:
     parser.add_argument("--section", action="append", choices=SECTIONS, help="run only this one; may be repeated")
     arguments = parser.parse_args()
     sources = Sources(arguments.data_dir)
-    for name in arguments.section or SECTIONS:
+    if "gpu" in (arguments.section or ()) and not torch.cuda.is_available():
+        parser.error("The section gpu needs a CUDA device.")
+    for name in arguments.section or [name for name in SECTIONS if name != "gpu" or torch.cuda.is_available()]:
         tables = SECTIONS[name](sources)
         print(tables, end="\n\n", flush=True)
         write_section(ROOT / "docs/speed.md", name, tables)

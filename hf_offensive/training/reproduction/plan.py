@@ -25,6 +25,9 @@ _DETERMINISTIC = ("majority", "svm")
 
 _PARSERS = {"sylstm-no-graph": "none", "sylstm-builtin-parser": "builtin", "sylstm-random-trees": "random"}
 _SHORT_SCHEDULE = {"num_train_epochs": 2, "eval_steps": 0.25, "early_stopping_patience": 2}
+# These have under 4,000 training texts, so two epochs would be a few hundred steps.
+_SMALL_TASKS = ("olid-b", "olid-c", "hasoc-b", "hasoc-c")
+_SMALL_TASK_SCHEDULE = {"num_train_epochs": 5, "early_stopping_patience": 2}
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,8 @@ def _large_run(options: Options, task: str, system: str, seed: int) -> Run:
         "num_graph_embeddings": 0 if system == "bert" else 16,
         "graph": "identity" if system == "vgcn-bert-identity" else "npmi",
     }
-    schedule = {"early_stopping_patience": None} if options.full_recipe else _SHORT_SCHEDULE
+    short: dict[str, Any] = _SMALL_TASK_SCHEDULE if task in _SMALL_TASKS else _SHORT_SCHEDULE
+    schedule = {"early_stopping_patience": None} if options.full_recipe else short
     if system == "bert" and not task.startswith("hasoc"):
         # SyLSTM's paper gives BERT its own preprocessing, loss and schedule.
         own = {"preprocessing": "sylstm", "class_weights": "none", "lr_scheduler_type": "cosine", "num_train_epochs": 5}
