@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hf_offensive.training.reproduction.plan import Options
+from hf_offensive.training.reproduction.plan import Options, plan
 from hf_offensive.training.reproduction.tables import write_tables
 from tests.samples import labelled_texts, write_rows
 from tests.servers import COMMAND, serving
@@ -49,6 +49,12 @@ def test_the_snippets_run(page, tmp_path, data_dir, labelled_file, server):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_results_have_every_run_of_every_table():
+    rows = json.loads((ROOT / "docs/results.json").read_bytes())
+    done = {(row["task"], row["system"], seed) for row in rows for seed in row["seeds"]}
+    assert done == {(run.task, run.system, run.seed) for run in plan(Options())}
 
 
 def test_the_results_page_is_generated_from_the_results(tmp_path):

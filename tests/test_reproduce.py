@@ -42,6 +42,8 @@ def test_the_paired_tests_agree_with_scipy_and_see_a_real_gain():
     assert result["t_test_p"] == pytest.approx(stats.ttest_rel(*by_seed).pvalue)
     assert 0 < result["macro_f1_gain_interval"][0] < result["macro_f1_gain"] < result["macro_f1_gain_interval"][1]
     assert compare(truth, good, good, ["a", "b"])["macro_f1_gain_interval"] == (0, 0)
+    verdicts = [compare(truth, *pair, ["a", "b"])["verdict"] for pair in ((good, poor), (poor, good), (good, good))]
+    assert verdicts == ["holds", "fails", "not shown"]
 
 
 def test_bert_gets_the_same_first_stage_as_vgcn_bert():

@@ -56,9 +56,11 @@ def compare(truth: np.ndarray, ours: np.ndarray, theirs: np.ndarray, labels: lis
 
     first, second = (np.array(_split_scores(truth, side, labels)["weighted_f1_by_seed"]) for side in (ours, theirs))
     differences = first - second if len(first) == len(second) or 1 in (len(first), len(second)) else np.zeros(1)
+    low, high = bootstrap_interval(gain, truth, ours.T, theirs.T, draws=1000)
     return {
         "macro_f1_gain": gain(truth, ours.T, theirs.T),
-        "macro_f1_gain_interval": bootstrap_interval(gain, truth, ours.T, theirs.T, draws=1000),
+        "macro_f1_gain_interval": (low, high),
+        "verdict": "holds" if low > 0 else "fails" if high < 0 else "not shown",
         "t_test_p": float(stats.ttest_1samp(differences, 0).pvalue) if np.ptp(differences) > 0 else None,
     }
 
