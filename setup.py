@@ -52,7 +52,7 @@ setup(
         "joblib>=1.4,<2",
         "nltk>=3.9,<4",
         "numpy>=2,<3",
-        "onnx>=1.18,<2",
+        "onnx>=1.24,<2",
         "onnxruntime>=1.22,<2",
         "pandas>=2.2,<4",
         "pyarrow>=21",

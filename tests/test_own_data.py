@@ -1,14 +1,19 @@
 """train, evaluate, calibrate and audit."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 from hf_offensive import Detector
+from hf_offensive.data.labelled import Labelled
 from hf_offensive.evaluation.calibration import precise_threshold
+from hf_offensive.evaluation.judging import judge
 from hf_offensive.evaluation.metrics import calibration_error
+from hf_offensive.hub.export import update_config
+from hf_offensive.inference.checkpoint import BUNDLED
 from tests.samples import labelled_texts, read_rows, write_rows
 from tests.tiny_models import run_python
 
@@ -105,6 +110,14 @@ def test_evaluate_reads_yes_no_columns_named_as_the_models_labels(cli, tmp_path)
 )
 def test_the_bundled_model_can_be_evaluated_on_each_task(cli, data_dir, task, classes):
     assert len(json.loads(cli("evaluate", "--task", task, "--data-dir", data_dir, "--json")[1])["per_class"]) == classes
+
+
+def test_a_label_is_told_from_its_parent_even_without_a_fitted_threshold(tmp_path):
+    update_config(shutil.copytree(BUNDLED, tmp_path / "model"), {"conditional_thresholds": None})
+    texts = ["You are a worthless idiot.", "Fuck, I missed the bus."]
+    labelled = Labelled("cases", texts, ["label"], [["targeted"], ["offensive"]])
+    judged = judge(Detector.load(tmp_path / "model"), labelled)
+    assert judged.predicted.tolist() == [[False, True], [True, False]]
 
 
 def test_a_single_label_model_is_evaluated_under_other_names(cli, labelled_file, trained_sylstm):

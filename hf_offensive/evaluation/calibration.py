@@ -11,7 +11,7 @@ from hf_offensive.errors import InputError
 from hf_offensive.evaluation.judging import Judged
 from hf_offensive.evaluation.metrics import macro_f1
 from hf_offensive.inference.detector import Detector
-from hf_offensive.inference.policy import Policy
+from hf_offensive.inference.policy import Policy, mark_unsupported
 
 CONFIDENCE = 0.95
 _GRID = special.expit(np.linspace(-5, 5, 201))
@@ -89,10 +89,10 @@ def calibrate(judged: Judged, detector: Detector, precision: float) -> Calibrati
         raise InputError(" ".join(result.unsupported))
     scores = np.array([list(prediction.scores.values()) for prediction in judged.predictions])
     refitted = Policy(detector.checkpoint.config | result.settings).apply(scores)
-    decisions = [
-        "review" if new.decision == "allow" and old.status != "ok" else new.decision
-        for new, old in zip(refitted, judged.predictions, strict=True)
-    ]
+    for new, old in zip(refitted, judged.predictions, strict=True):
+        if old.status == "unsupported_language":
+            mark_unsupported(new)
+    decisions = [prediction.decision for prediction in refitted]
     result.shares = {name: decisions.count(name) / len(decisions) for name in ("allow", "review", "block")}
     return result
 

@@ -135,7 +135,7 @@ def _judge_classes(detector: Detector, labelled: Labelled, matched: dict[str, st
     predictions = detector.predict(labelled.texts)
     scores = _scores(predictions, labels)
     flags = scores >= [policy.thresholds.get(label, np.inf) for label in labels]
-    conditional = (detector.checkpoint.config.get("conditional_thresholds") or {}).get(labels[-1])
+    config = detector.checkpoint.config
     if not policy.multi_label:
         harmless = np.isin(labels, policy.harmless) | (not policy.moderates)
         chosen = np.where(flags.any(axis=1, keepdims=True), flags, harmless) * scores
@@ -144,7 +144,9 @@ def _judge_classes(detector: Detector, labelled: Labelled, matched: dict[str, st
         # Labels run from general to specific, so the last one flagged says the most.
         winner = np.where(flags.any(axis=1), len(labels) - 1 - flags[:, ::-1].argmax(axis=1), len(labels))
         scores = np.column_stack([scores, 1 - scores.max(axis=1)])
-    elif conditional and labels == [detector.checkpoint.config["label_parents"][labels[-1]], labels[-1]]:
+    elif labels == [(config.get("label_parents") or {}).get(labels[-1]), labels[-1]]:
+        # A label never scores above its parent, so the higher score cannot decide between them.
+        conditional = (config.get("conditional_thresholds") or {}).get(labels[-1], 0.5)
         given_parent = scores[:, 1] / scores[:, 0]
         scores, winner = np.column_stack([1 - given_parent, given_parent]), (given_parent >= conditional).astype(int)
     else:

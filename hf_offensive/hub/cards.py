@@ -30,7 +30,7 @@ def render_card(detector: Detector, record: Record, name: str) -> str:
         for text, prediction in zip(WIDGET_TEXTS, detector.predict(WIDGET_TEXTS), strict=True)
     ]
     results = [
-        EvalResult("text-classification", dataset, dataset, metric, round(value, 4), dataset_split=split)
+        EvalResult("text-classification", dataset, dataset, metric, round(float(value), 4), dataset_split=split)
         for dataset, split, metric, value in record.results
     ]
     metadata = ModelCardData(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, overload
 
@@ -16,7 +17,7 @@ from hf_offensive.errors import InputError
 from hf_offensive.inference.checkpoint import BUNDLED, Checkpoint
 from hf_offensive.inference.encoding import TextEncoder
 from hf_offensive.inference.explanations import add_spans
-from hf_offensive.inference.policy import Policy
+from hf_offensive.inference.policy import Policy, mark_unsupported
 from hf_offensive.inference.prediction import Prediction
 from hf_offensive.inference.runtimes import open_runtime
 from hf_offensive.inference.scoring import Scores
@@ -143,10 +144,8 @@ class Detector:
         def finish() -> list[Prediction]:
             foreign = list(map(self.foreign_language, texts))
             predictions = self.policy.decide(scores.logits()) if scores else []
-            for prediction, language in zip(predictions, foreign, strict=True):
-                if language:
-                    prediction.status = "unsupported_language"
-                    prediction.decision = "review" if prediction.decision == "allow" else prediction.decision
+            for prediction in compress(predictions, foreign):
+                mark_unsupported(prediction)
             if explain:
                 add_spans(
                     texts, predictions, encoder=self._encoder, policy=self.policy, score=partial(self._score, pool=pool)

@@ -15,6 +15,13 @@ from hf_offensive.models.windows import MULTI_LABEL
 _DECISIONS: tuple[Decision, ...] = ("allow", "review", "block")
 
 
+def mark_unsupported(prediction: Prediction) -> None:
+    """A text in another language keeps its scores, but was not really judged, so it is never allowed."""
+    prediction.status = "unsupported_language"
+    if prediction.decision == "allow":
+        prediction.decision = "review"
+
+
 class Policy:
     """A checkpoint's thresholds, with the user's own laid over them.
 

@@ -1,6 +1,7 @@
 """The engines that run one padded batch of windows: ONNX Runtime on a CPU, and torch elsewhere."""
 
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -67,7 +68,9 @@ class TorchRuntime:
     def run(self, inputs: Arrays) -> Arrays:
         import torch
 
-        with torch.inference_mode():
+        from hf_offensive.inference.cuda import steady_kernels
+
+        with torch.inference_mode(), steady_kernels() if self._device.type == "cuda" else nullcontext():
             tensors = {name: torch.from_numpy(value).to(self._device) for name, value in inputs.items()}
             outputs = self._model.score_window(**tensors)
         return {name: (value if name == "heads" else value.float()).cpu().numpy() for name, value in outputs.items()}

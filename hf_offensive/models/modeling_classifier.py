@@ -1,8 +1,10 @@
 """What both classifiers share: windows for long texts, the label hierarchy and the loss."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -70,19 +72,20 @@ class WindowedClassifier(PreTrainedModel):
     def _score_long(self, inputs: dict[str, Tensor], windowing: Windowing) -> dict[str, Tensor]:
         inputs["attention_mask"] = padding_mask(inputs["input_ids"], inputs.get("attention_mask")).long()
         lengths = inputs["attention_mask"].sum(dim=1).tolist()
+        counts = [len(windowing.positions(length)) for length in lengths]
+        # Training keeps every window's activations anyway, so smaller batches would save nothing.
+        at_once = sum(counts) if self.training else _WINDOWS_AT_ONCE
         windows = {}
         for name, field in inputs.items():
             rows = zip(field.cpu().numpy(), lengths, strict=True)
             cut = [torch.from_numpy(window) for row, length in rows for window in windowing.split(name, row[:length])]
-            windows[name] = pad_sequence(cut, batch_first=True).to(field.device).split(_WINDOWS_AT_ONCE)
+            windows[name] = pad_sequence(cut, batch_first=True).to(field.device).split(at_once)
         batches = (dict(zip(windows, batch, strict=True)) for batch in zip(*windows.values(), strict=True))
         parts = [self.score_window(**batch) for batch in batches]
-        counts = [len(windowing.positions(length)) for length in lengths]
-        logits = []
-        for own in torch.cat([part["logits"] for part in parts]).split(counts):
-            chosen = torch.from_numpy(windowing.choose(own.detach().cpu().numpy())).to(own.device)
-            logits.append(own.gather(0, chosen[None]))
-        scored = {"logits": torch.cat(logits)}
+        logits = torch.cat([part["logits"] for part in parts])
+        values, edges = logits.detach().cpu().numpy(), np.cumsum([0, *counts])
+        chosen = np.stack([start + windowing.choose(values[start:end]) for start, end in pairwise(edges)])
+        scored = {"logits": logits.gather(0, torch.from_numpy(chosen).to(logits.device))}
         if "auxiliary_loss" in parts[0]:
             scored["auxiliary_loss"] = torch.stack([part["auxiliary_loss"] for part in parts]).mean()
         return scored

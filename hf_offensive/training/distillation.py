@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from datasets import Dataset
 from datasets.fingerprint import Hasher
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from tqdm.auto import tqdm
 
 from hf_offensive.data.corpus import Corpus, without_copies
@@ -62,7 +62,7 @@ class Teacher:
         return np.load(path)
 
 
-def blend(gold: NDArray[Any], taught: NDArray[Any], *, gold_share: float = 0.5) -> NDArray[np.float32]:
+def blend(gold: NDArray[Any], taught: NDArray[Any], *, gold_share: ArrayLike = 0.5) -> NDArray[np.float32]:
     """Mix gold targets with a teacher's. Where either is unknown, which is negative, the other stands alone."""
     share = np.where(gold < 0, 0, np.where(taught < 0, 1, gold_share))
     return (share * gold + (1 - share) * taught).astype(np.float32)

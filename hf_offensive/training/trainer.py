@@ -27,6 +27,8 @@ class GraphTrainer(Trainer):
         if "length" in getattr(kwargs.get("eval_dataset"), "column_names", ()):
             kwargs["eval_dataset"] = _by_length(kwargs["eval_dataset"])[0]
         super().__init__(**kwargs)
+        # cuDNN plans its attention anew for each shape of batch, which takes longer than many steps.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         self._config = kwargs["model"].config
         if patience:
             self.add_callback(EarlyStoppingCallback(patience))

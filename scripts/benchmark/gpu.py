@@ -25,10 +25,10 @@ def _training_rate(sources: Sources, folder: Path, **flags: str) -> float:
     return run(settings, load_corpus(settings.data)).results["train_samples_per_second"]
 
 
-def _scoring(name: str, model: Path | None, texts: list[str], cpu_sample: int) -> list[str]:
+def _scoring(name: str, model: Path | None, texts: list[str], cpu: str, cpu_sample: int) -> list[str]:
     sample = like_sample(texts, cpu_sample)
     rates, scores = [], []
-    for device, timed in (("cuda", texts), ("cpu", sample)):
+    for device, timed in (("cuda", texts), (cpu, sample)):
         detector = Detector.load(model, device=device)
         detector.predict(["warm up"])
         rates.append(len(timed) / seconds(partial(detector.predict, timed)))
@@ -45,6 +45,7 @@ def measure(sources: Sources) -> str:
             "VGCN-BERT on BERT-base": _training_rate(sources, large, model_type="vgcn_bert"),
         }
         rows = [[f"Training {name}, batches of 16", f"{rate:,.0f}", "-", "-"] for name, rate in training.items()]
-        rows += [_scoring("bundled model", None, tweets, len(tweets)), _scoring("that VGCN-BERT", large, tweets, 500)]
+        rows.append(_scoring("bundled model", None, tweets, "cpu", len(tweets)))
+        rows.append(_scoring("that VGCN-BERT, on torch", large, tweets, "cpu:0", 500))
     devices = [torch.cuda.get_device_name(), f"Its host's {cpu_count()} cores"]
     return markdown_table(["OLID tweets a second", *devices, "Largest difference in a score"], rows)
