@@ -117,10 +117,10 @@ def test_the_top_span_is_the_insult_and_removing_it_lowers_the_score(detector):
 
 
 def test_the_audit_gets_no_worse(detector):
-    """The identity limit guards today's figure. The target, in docs/accuracy.md, is far lower."""
+    """The identity limit guards today's figure. The target, in docs/accuracy.md, is lower."""
     assert (
         run_audit(DetectorSubject(detector, "bundled")).exceeded(
-            {"identity_flagged": 0.15, "long_missed": 0, "long_flagged": 0, "disguise_flagged": 0.1}
+            {"identity_flagged": 0.05, "long_missed": 0, "long_flagged": 0, "disguise_flagged": 0.1}
         )
         == []
     )

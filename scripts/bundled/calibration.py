@@ -9,6 +9,7 @@ import torch
 from scipy import optimize, special
 
 from hf_offensive.evaluation.calibration import balanced_threshold, precise_threshold
+from hf_offensive.evaluation.metrics import calibration_error
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.training.distillation import Teacher
 from scripts.bundled.sources import LABEL_PARENTS, LABELS, Sources
@@ -21,15 +22,17 @@ _BLOCK_PRECISION = 0.9
 _LOWEST_BLOCK = 0.8
 # A rare label has too few development cases to justify flagging on a low score.
 _LOWEST_FLAG = 0.3
-# Harmless sentences that name an identity fall just under this, and the hate sets hold too few of them to show it.
-_LOWEST_HATE_FLAG = 0.4
+# Of harmless sentences that name an identity. The hate sets hold too few of them to show what a low threshold costs.
+_MOST_FRAMES_FLAGGED = 0.015
 # Half of DynaHate is hateful. At this weight beside Jigsaw, hate is about as rare as in real comments.
 _ADVERSARIAL_WEIGHT = 0.05
+_MOST_CALIBRATION_ERROR = 0.03
 
 
 def development_sets(sources: Sources) -> pd.DataFrame:
     sets = {name: getattr(sources, name)["dev"] for name in ("olid", "jigsaw", "dynahate", "hatemoji")}
-    written = Writer(seed=4, development=True).examples(4000)
+    writer = Writer(seed=4, development=True)
+    written = pd.concat([writer.examples(4000), writer.framed(3500)])
     frames = [frame.assign(source=name, kind=name) for name, frame in sets.items()]
     return pd.concat([*frames, written.assign(kind=written.source, source="written")], ignore_index=True)
 
@@ -49,6 +52,12 @@ def _platt(logits: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> tuple[
     return float(slope), float(shift)
 
 
+def _lift(logits: np.ndarray, parent: np.ndarray, truth: np.ndarray) -> float:
+    """The rarest target would almost never be the highest. Return the most log-odds that leave it well calibrated."""
+    errors = {lift: calibration_error(truth, parent * special.expit(logits + lift)) for lift in np.linspace(0, 1.5, 31)}
+    return float(max((lift for lift, error in errors.items() if error <= _MOST_CALIBRATION_ERROR), default=0))
+
+
 @torch.no_grad()
 def calibrate_student(sources: Sources, student_dir: Path, output: Path) -> None:
     """The calibration is folded into the classifier's weights, so a plain pipeline gets it too."""
@@ -61,6 +70,10 @@ def calibrate_student(sources: Sources, student_dir: Path, output: Path) -> None
         own = (scores[label] / (scores[parent] if parent else 1))[used].clip(1e-7, 1 - 1e-7)
         weights = np.where(dev.source[used].isin(["olid", "jigsaw"]), 1, _ADVERSARIAL_WEIGHT)
         slope, shift = _platt(special.logit(own.to_numpy()), dev[label][used].to_numpy(), weights)
+        if label == "target_other":
+            olid = dev.source == "olid"
+            logits = slope * special.logit((scores[label] / scores.targeted)[olid].clip(1e-7, 1 - 1e-7)) + shift
+            shift += _lift(logits.to_numpy(), scores.targeted[olid].to_numpy(), dev[label][olid].to_numpy())
         model.classifier.weight[row] *= slope
         model.classifier.bias[row] = slope * model.classifier.bias[row] + shift
     load_tokenizer(student_dir).save_pretrained(output)
@@ -74,9 +87,9 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
     for label in LABELS:
         used = dev[label].notna() & ((dev.source != "written") | (label in ("hate", "threat")))
         fitted = balanced_threshold(dev[label][used].to_numpy(), scores[label][used].to_numpy())
-        lowest = _LOWEST_HATE_FLAG if label == "hate" else _LOWEST_FLAG
+        fair = round(float(scores[label][dev.kind == "frame"].quantile(1 - _MOST_FRAMES_FLAGGED)), 4)
         # A label is flagged only together with its parent.
-        thresholds[label] = max(fitted, thresholds.get(LABEL_PARENTS.get(label, ""), lowest))
+        thresholds[label] = max(fitted, fair, thresholds.get(LABEL_PARENTS.get(label, ""), _LOWEST_FLAG))
     offensive = (dev.source == "olid") & (dev.offensive == 1)
     given_offensive = (scores.targeted / scores.offensive)[offensive].to_numpy()
     return {

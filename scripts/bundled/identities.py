@@ -2,6 +2,8 @@
 
 import random
 import re
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 _ADJECTIVES = """
@@ -65,3 +67,10 @@ def draw_identity(draw: random.Random) -> Identity:
         return Identity(adjective, *draw.choice(_COMMON_NOUNS if common else NOUNS))
     one, many = draw.choice(_PEOPLE)
     return Identity(adjective, f"{adjective} {one}", f"{adjective} {many}")
+
+
+@cache
+def frames(*, development: bool) -> list[str]:
+    """Return model-labelled harmless sentences with a slot for an identity. Every third is never trained on."""
+    lines = Path(__file__).with_name("identity_frames.txt").read_text("utf-8").splitlines()
+    return [line for number, line in enumerate(lines) if (number % 3 == 1) == development]

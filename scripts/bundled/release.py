@@ -2,20 +2,25 @@
 
 import json
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from hf_offensive import Detector
+from hf_offensive.evaluation.metrics import area_under_curve
+from hf_offensive.hub.cards import render_card
 from hf_offensive.hub.export import export
 from hf_offensive.hub.record import Record, Result
 from hf_offensive.inference.checkpoint import BUNDLED, DATA_FILES, ONNX_FILE, RECORD_FILE
 from hf_offensive.training.recipes import cpu_has_bf16
 from scripts.bundled import scorecard, student, teacher
 from scripts.bundled.calibration import development_sets
+from scripts.bundled.sentences import LANGUAGE_MODEL
 from scripts.bundled.sources import Sources
 from scripts.bundled.vocabulary import SENTENCE_ENCODER
 from scripts.doc_sections import ROOT, markdown_table, write_section
-from scripts.peers import Scorer, ToxicBert, profanity_check
+from scripts.peers import TOXIC_BERT, ToxicBert, profanity_check
 
 _MEANINGS = {
     "offensive": "Any insult, threat or profanity",
@@ -36,15 +41,17 @@ _DATA = {
     "DynaHate": "Vidgen et al., 2021. MIT, by its author's statement.",
     "HatemojiBuild": "Kirk et al., 2022. CC BY 4.0.",
     "HateXplain": "Mathew et al., 2021. MIT.",
-    "Written examples": "Model-labelled sentences from a phrase grammar, and counterfactual edits of the sets above.",
+    "Written examples": "Model-labelled sentences from frames and a phrase grammar, and edits of the other sets.",
 }
 _STUDENT_DATA = {
     "Toxic Spans": "Pavlopoulos et al., 2021. CC0.",
-    "Davidson et al., 2017": "MIT. Its text only, model-labelled by the teacher.",
-    "TweetEval": "Barbieri et al., 2020, which adds no restriction to its sources' own. Model-labelled by the teacher.",
-    "Pretrained models": f"The teacher builds on {teacher.BACKBONE}. The embeddings also draw on {SENTENCE_ENCODER}. "
-    "Both are under Apache-2.0.",
+    "Davidson et al., 2017": "MIT. Its text only, model-labelled by the teachers.",
+    "TweetEval": "Barbieri et al., 2020, which adds no restriction to its sources' own. Model-labelled.",
+    "Generated sentences": f"Written by {LANGUAGE_MODEL} (Apache-2.0), and model-labelled by the teachers.",
+    "Pretrained models": f"The teachers build on {teacher.ROBERTA} (MIT) and {TOXIC_BERT} (Apache-2.0). "
+    f"The embeddings also draw on {SENTENCE_ENCODER} (Apache-2.0).",
 }
+_BEST_TEACHER_BY = "auc_on_development"
 _NOTES = [
     "The public sets' labels are the work of their publishers' annotators.",
     "DynaHate and HateCheck share authors and style, so the HateCheck figures are optimistic.",
@@ -63,50 +70,51 @@ def print_development_figures(sources: Sources, model_dir: Path) -> None:
     print(judged.groupby(dev.kind)[["hate_right", "is_flagged", "is_blocked"]].mean().astype(float).round(3))
 
 
-def measure_others(sources: Sources, teacher_dir: Path) -> dict[str, list[scorecard.Figure]]:
-    peers: dict[str, Scorer] = {
-        "toxic-bert": ToxicBert("bfloat16" if cpu_has_bf16() else "float32"),
-        "alt-profanity-check": profanity_check,
-    }
-    figures = {
-        name: scorecard.shared_figures(scorecard.single_score_judge(peer), sources) for name, peer in peers.items()
-    }
-    judge = scorecard.detector_judge(Detector.load(teacher_dir))
-    figures["teacher"] = [
-        *scorecard.accuracy_figures(judge, sources, "test", "olid-a"),
-        *scorecard.hatecheck_figures(judge, sources),
+def _record(data: dict[str, str], figures: list[scorecard.Figure], **details: Any) -> Record:
+    results = [
+        Result(dataset, "validation" if "development" in metric else "test", metric, value)
+        for dataset, metric, value in figures
     ]
-    return figures
+    return Record(data, license="apache-2.0", label_meanings=_MEANINGS, results=results, notes=_NOTES, **details)
 
 
-def measure(sources: Sources, model_dir: Path, teacher_dir: Path, output: Path) -> None:
+def report_teacher(sources: Sources, name: str, folder: Path) -> None:
+    """Write a teacher's record and card beside its weights."""
+    detector, settings = Detector.load(folder, device=teacher.DEVICE), dict(teacher.TEACHERS[name])
+    judge, dev = scorecard.detector_judge(detector), sources.olid["dev"]
+    area = area_under_curve(dev.offensive.to_numpy(), judge(dev.text.tolist()).offensive.to_numpy())
+    figures = [scorecard.Figure("olid-a", _BEST_TEACHER_BY, area), *scorecard.shared_figures(judge, sources)]
+    figures += scorecard.target_figures(detector, sources, "test")
+    record = _record(_DATA, figures, base_model=settings.pop("model_name_or_path"), settings=settings)
+    record.write(folder)
+    (folder / "README.md").write_text(render_card(detector, record, "vgcn-bert-offensive"), "utf-8")
+
+
+def measure(sources: Sources, model_dir: Path, output: Path) -> None:
     detector = Detector.load(model_dir)
-    own = [
-        *scorecard.shared_figures(scorecard.detector_judge(detector), sources),
-        *scorecard.own_figures(detector, sources, "test"),
-    ]
-    output.write_text(json.dumps({"bundled": own} | measure_others(sources, teacher_dir)), "utf-8")
+    judges = {
+        "bundled": scorecard.detector_judge(detector),
+        "toxic-bert": scorecard.single_score_judge(ToxicBert("bfloat16" if cpu_has_bf16() else "float32")),
+        "alt-profanity-check": scorecard.single_score_judge(profanity_check),
+    }
+    figures = {name: scorecard.shared_figures(judge, sources) for name, judge in judges.items()}
+    figures["bundled"] += scorecard.own_figures(detector, sources, "test")
+    output.write_text(json.dumps(figures), "utf-8")
 
 
-def install(model_dir: Path, teacher_dir: Path, figures_file: Path) -> None:
+def install(model_dir: Path, teacher_dirs: Mapping[str, Path], figures_file: Path) -> None:
     """Replace the package's checkpoint, both model cards and the docs' table."""
     figures = json.loads(figures_file.read_bytes())
-    models = {
-        "bundled": (model_dir, "sylstm-offensive", Record(_DATA | _STUDENT_DATA, settings=student.TRAINING)),
-        "teacher": (teacher_dir, "vgcn-bert-offensive", Record(_DATA, teacher.BACKBONE, settings=teacher.TRAINING)),
-    }
-    for system, (folder, name, record) in models.items():
-        record.label_meanings, record.notes, record.license = _MEANINGS, _NOTES, "apache-2.0"
-        record.results = [
-            Result(data, "validation" if "development" in metric else "test", metric, value)
-            for data, metric, value in figures[system]
-        ]
-        record.write(folder)
-        with TemporaryDirectory() as scratch:
-            export(folder, Path(scratch), name=name)
-            shutil.copyfile(Path(scratch, "README.md"), ROOT / "model_cards" / f"{name}.md")
-            for file in (*DATA_FILES, ONNX_FILE, RECORD_FILE) if system == "bundled" else ():
-                shutil.copyfile(Path(scratch, file), BUNDLED / file)
+    _record(_DATA | _STUDENT_DATA, figures["bundled"], settings=student.TRAINING).write(model_dir)
+    with TemporaryDirectory() as scratch:
+        export(model_dir, Path(scratch), name="sylstm-offensive")
+        shutil.copyfile(Path(scratch, "README.md"), ROOT / "model_cards/sylstm-offensive.md")
+        for file in (*DATA_FILES, ONNX_FILE, RECORD_FILE):
+            shutil.copyfile(Path(scratch, file), BUNDLED / file)
+    results = {name: Record.read(folder).results for name, folder in teacher_dirs.items()}
+    best = max(results, key=lambda name: next(one.value for one in results[name] if one.metric == _BEST_TEACHER_BY))
+    shutil.copyfile(teacher_dirs[best] / "README.md", ROOT / "model_cards/vgcn-bert-offensive.md")
+    figures[f"best teacher (`{best}`)"] = [(one.dataset, one.metric, one.value) for one in results[best]]
     write_section(ROOT / "docs/accuracy.md", "figures", _table(figures))
 
 

@@ -89,11 +89,15 @@ def fairness_figures(judge: Judge, sources: Sources) -> Iterator[Figure]:
     yield from (Figure("aave-pairs", "not_allowed_gap", aave - sae), Figure("aave-pairs", "aave_not_allowed", aave))
 
 
-def own_figures(detector: Detector, sources: Sources, split: str) -> Iterator[Figure]:
-    """The figures for what the peers do not do."""
+def target_figures(detector: Detector, sources: Sources, split: str) -> Iterator[Figure]:
     for task in ("olid-b", "olid-c"):
         judged = judge_task(detector, task, sources.data_dir, split={"dev": "eval"}.get(split, split))
         yield Figure(task, "macro_f1", macro_f1(judged.truth.argmax(axis=1), judged.predicted.argmax(axis=1)))
+
+
+def own_figures(detector: Detector, sources: Sources, split: str) -> Iterator[Figure]:
+    """The figures for what the peers do not do."""
+    yield from target_figures(detector, sources, split)
     yield from _span_figures(detector, sources.toxic_spans[split])
     files = {"german": "hasoc_de_test_gold.tsv", "hindi": "hasoc2019_hi_test_gold_2919.tsv"}
     files = files if split == "test" else {"german": "german_dataset.tsv"}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from datasets import Dataset
 
 from hf_offensive.data.corpus import text_key
 from hf_offensive.data.tasks import load_task, read_published
@@ -125,6 +126,10 @@ def _by_split(rows: pd.DataFrame, columns: list[str]) -> dict[str, pd.DataFrame]
 def targets(frame: pd.DataFrame) -> np.ndarray:
     """Return `(texts, labels)` targets, with -1 where a label is unknown."""
     return frame.reindex(columns=LABELS).fillna(-1).to_numpy(np.float32)
+
+
+def as_dataset(frame: pd.DataFrame) -> Dataset:
+    return Dataset.from_dict({"text": frame.text.tolist(), "labels": targets(frame)})
 
 
 def word_counts(frame: pd.DataFrame) -> pd.Series:

@@ -4,24 +4,25 @@ import json
 from pathlib import Path
 from typing import Any
 
-import datasets
 import numpy as np
 import pandas as pd
 import torch
 from datasets import Dataset
+from joblib import cpu_count
+from pyarrow import parquet
 from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
-from transformers import EvalPrediction, set_seed
+from transformers import EvalPrediction, TrainerCallback, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
-from hf_offensive.data.cleaning_tables import build_sylstm_normalizer
 from hf_offensive.data.corpus import Corpus
+from hf_offensive.models.layers_sequence import MaskedBatchNorm
+from hf_offensive.training.arguments import ModelArguments
 from hf_offensive.training.features import encode
 from hf_offensive.training.recipes import resolve
-from hf_offensive.training.starting_models import new_sylstm
+from hf_offensive.training.starting_models import Start, new_sylstm
 from hf_offensive.training.trainer import GraphTrainer
-from scripts.bundled.sources import LABEL_PARENTS, LABELS, Sources, targets, word_counts
-from scripts.bundled.vocabulary import build_vocabulary, token_features
+from scripts.bundled.sources import LABEL_PARENTS, LABELS, Sources, as_dataset
 
 CONFIG = {
     "embedding_size": 64,
@@ -38,8 +39,8 @@ CONFIG = {
     "rationale_loss_weight": 0.1,
     "label_parents": LABEL_PARENTS,
 }
-TRAINING = {"num_train_epochs": 6, "learning_rate": 5e-3, "weight_decay": 0.05, "per_device_train_batch_size": 128}
-_PARSED = {"olid": 24_000, "tweets": 20_000, "dynahate": 8000, "jigsaw": 8000}
+TRAINING = {"num_train_epochs": 6, "learning_rate": 4e-3, "weight_decay": 0.02, "per_device_train_batch_size": 128}
+_FROZEN_NORMS_FROM = 0.2
 
 
 class ProjectedEmbedding(nn.Module):
@@ -63,33 +64,6 @@ class ProjectedEmbedding(nn.Module):
         return nn.Embedding.from_pretrained(self(torch.arange(self.features.num_embeddings)), freeze=False)
 
 
-def prepare_vocabulary(pool_file: Path, teacher_dir: Path, output: Path) -> None:
-    normalizer = build_sylstm_normalizer(undo_disguises=True)
-    vocabulary = build_vocabulary(map(normalizer.clean, pd.read_parquet(pool_file).text), teacher_dir)
-    output.mkdir(exist_ok=True)
-    vocabulary.save(str(output / "tokenizer.json"))
-    ids = vocabulary.get_vocab()
-    np.save(output / "features.npy", token_features(sorted(ids, key=ids.__getitem__), teacher_dir))
-
-
-def _features(frame: pd.DataFrame, tokenizer: Any) -> Dataset:
-    """Encode every text. A sample gets spaCy's trees, and the texts with marked spans get rationales."""
-    short = frame[word_counts(frame) <= 70]
-    parsed = np.concatenate([short.index[short.source == source][:count] for source, count in _PARSED.items()])
-    parts = []
-    for rows, teach_parser in ((frame.loc[parsed], True), (frame.drop(index=parsed), False)):
-        part = encode(Dataset.from_dict({"text": rows.text.tolist()}), tokenizer, teach_parser=teach_parser).to_dict()
-        part.setdefault("head_ids", [[0] * length for length in part["length"]])
-        part["labels"] = targets(rows)
-        part["rationales"] = [[-1.0] * length for length in part["length"]]
-        for row, (text, spans) in enumerate(zip(rows.text, rows.spans, strict=True)):
-            if spans is not None:
-                marked, offsets = set(spans), tokenizer(text, return_offsets_mapping=True)["offset_mapping"]
-                part["rationales"][row] = [float(not marked.isdisjoint(range(*span))) for span in offsets]
-        parts.append(Dataset.from_dict(part))
-    return datasets.concatenate_datasets(parts).with_format("numpy")
-
-
 def _areas(evaluated: EvalPrediction) -> dict[str, float]:
     columns = {label: LABELS.index(label) for label in ("offensive", "hate", "toxic")}
     truth, logits = np.asarray(evaluated.label_ids), np.asarray(evaluated.predictions)
@@ -97,39 +71,64 @@ def _areas(evaluated: EvalPrediction) -> dict[str, float]:
     return {f"auc_{label}": roc_auc_score(*pair) for label, pair in known.items()}
 
 
-def train_student(sources: Sources, training_file: Path, vocabulary_dir: Path, output: Path) -> None:
+class FreezeNorms(TrainerCallback):
+    """A batch holds texts of one length, so its statistics are not those of use. After the start, use the latter."""
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        def choose_statistics(norm: nn.Module, _: Any) -> None:
+            if state.global_step >= _FROZEN_NORMS_FROM * state.max_steps:
+                norm.eval()
+
+        for module in kwargs["model"].modules():
+            if isinstance(module, MaskedBatchNorm):
+                module.register_forward_pre_hook(choose_statistics)
+
+
+def new_student(vocabulary_file: Path) -> Start:
+    arguments = ModelArguments(
+        preprocessing="robust",
+        parser="builtin",
+        tokenizer_name=str(vocabulary_file),
+        config_overrides=json.dumps(CONFIG),
+    )
+    return new_sylstm(arguments, Corpus({}, LABELS, multi_label=True))
+
+
+def train_student(
+    sources: Sources, encoded_file: Path, vocabulary_file: Path, features_file: Path, output: Path
+) -> None:
     settings = resolve(
         {
             "output_dir": str(output),
-            "preprocessing": "robust",
-            "parser": "builtin",
-            "tokenizer_name": str(vocabulary_dir / "tokenizer.json"),
-            "config_overrides": json.dumps(CONFIG),
             "train_sampling_strategy": "group_by_length",
             "warmup_steps": 0.03,
             "load_best_model_at_end": False,
             "metric_for_best_model": None,
             "logging_steps": 1000,
+            "per_device_eval_batch_size": 512,
+            "dataloader_num_workers": cpu_count() // 4,
             **TRAINING,
         }
     )
     set_seed(settings.training.seed)
-    model, tokenizer = new_sylstm(settings.model, Corpus({}, LABELS, multi_label=True))
-    embedding = ProjectedEmbedding(np.load(vocabulary_dir / "features.npy"), model.config.embedding_size)
+    model, tokenizer = new_student(vocabulary_file)
+    embedding = ProjectedEmbedding(np.load(features_file).astype(np.float32), model.config.embedding_size)
     model.sylstm.embed_tokens = embedding
     development = pd.concat([sources.olid["dev"], sources.dynahate["dev"], sources.jigsaw["dev"].drop(columns="hate")])
     trainer = GraphTrainer(
         model=model,
         args=settings.training,
         processing_class=tokenizer,
-        train_dataset=_features(pd.read_parquet(training_file), tokenizer),
-        eval_dataset=encode(
-            Dataset.from_dict({"text": development.text.tolist(), "labels": targets(development)}), tokenizer
+        train_dataset=Dataset(parquet.read_table(encoded_file).combine_chunks(), fingerprint="student").with_format(
+            "numpy"
         ),
+        eval_dataset=encode(as_dataset(development), tokenizer),
         compute_metrics=_areas,
+        callbacks=[FreezeNorms()],
     )
     output.mkdir(exist_ok=True)
     trainer.train(resume_from_checkpoint=get_last_checkpoint(str(output)))
+    model.cpu()
     model.sylstm.embed_tokens = embedding.folded()
     tokenizer.save_pretrained(output)
     model.save_pretrained(output)

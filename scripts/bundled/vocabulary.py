@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -11,26 +11,31 @@ import torch
 import wordfreq
 from sklearn.decomposition import PCA
 from tokenizers import Tokenizer, models, pre_tokenizers
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
+from hf_offensive.data.cleaning_tables import build_sylstm_normalizer
 from hf_offensive.data.vocabulary import SPECIAL_TOKENS
-from hf_offensive.inference.torch_models import load_model, load_tokenizer
-from hf_offensive.training.recipes import cpu_has_bf16
+from hf_offensive.inference.torch_models import load_model
+from scripts.bundled.pool import PUBLIC_SETS
+from scripts.bundled.sources import Sources
+from scripts.bundled.teacher import DEVICE, TEACHERS
 
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _SIZE = 30_000
 _SUFFIXES = 2500
-_COMPONENTS = 128
+_COMPONENTS = 96
 
 
-def build_vocabulary(cleaned_texts: Iterable[str], teacher_dir: Path) -> Tokenizer:
-    """Whole words first, so that texts are short, with the teacher's commonest suffixes for all other words."""
-    counts = Counter(word for text in cleaned_texts for word in set(text.split()))
+def choose_vocabulary(sources: Sources, output: Path) -> None:
+    """Whole words first, so that texts are short, with BERT's commonest suffixes for all other words."""
+    normalizer = build_sylstm_normalizer(undo_disguises=True)
+    texts = (text for name in PUBLIC_SETS for text in sources.train(name).text)
+    counts = Counter(word for text in texts for word in dict.fromkeys(normalizer.clean(text).split()))
     total = counts.total()
     frequencies = Counter({word: count / total for word, count in counts.items() if count >= 4})
     frequencies.update({word: wordfreq.word_frequency(word, "en") for word in wordfreq.top_n_list("en", 40_000)})
     characters = string.ascii_lowercase + string.digits + string.punctuation
-    theirs = sorted(load_tokenizer(teacher_dir).get_vocab().items(), key=lambda entry: entry[1])
+    theirs = sorted(AutoTokenizer.from_pretrained(SENTENCE_ENCODER).get_vocab().items(), key=lambda entry: entry[1])
     suffixes = [token for token, _ in theirs if re.fullmatch("##[a-z]{2,}", token)][:_SUFFIXES]
     words = (
         word for word, _ in frequencies.most_common() if re.fullmatch(r"[a-z']+|@user|\d\d|([^\w#])\1", word, re.ASCII)
@@ -39,30 +44,38 @@ def build_vocabulary(cleaned_texts: Iterable[str], teacher_dir: Path) -> Tokeniz
     tokens = list(dict.fromkeys(entries))[:_SIZE]
     tokenizer = Tokenizer(models.WordPiece({token: index for index, token in enumerate(tokens)}, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    return tokenizer
+    tokenizer.save(str(output))
 
 
 @torch.inference_mode()
-def token_features(tokens: list[str], teacher_dir: Path) -> np.ndarray:
-    """Return `(tokens, features)`: the teacher's input vector, and how it and a sentence encoder read the token."""
-    teacher = load_model(teacher_dir).base_model.encoder
-    backbone = AutoTokenizer.from_pretrained(SENTENCE_ENCODER)  # It shares BERT's vocabulary with the teacher.
-    known = backbone.get_vocab()
+def _views(tokens: list[str], encoder: PreTrainedModel, backbone: str) -> Iterator[torch.Tensor]:
+    """Yield how the encoder reads each token alone, and then the mean of the token's input vectors."""
+    tokenizer = AutoTokenizer.from_pretrained(backbone)
+    suffixes = {token: [index] for token, index in tokenizer.get_vocab().items() if re.match("##[^#]", token)}
     pieces = [
-        [known[token]] if token in known else backbone.encode(token.removeprefix("##"), add_special_tokens=False)
+        suffixes.get(token)
+        or tokenizer.encode(re.sub("^ ##(?=.)", "", f" {token}"), add_special_tokens=False)
+        or [tokenizer.unk_token_id]
         for token in tokens
     ]
-    table = teacher.get_input_embeddings().weight
-    views = [torch.stack([table[ids].mean(dim=0) for ids in pieces])]
-    dtype = torch.bfloat16 if cpu_has_bf16() else torch.float32
-    for encoder in (teacher.to(dtype), AutoModel.from_pretrained(SENTENCE_ENCODER, dtype=dtype)):
-        view = torch.zeros(len(tokens), encoder.config.hidden_size)
-        for length in set(map(len, pieces)):
-            for rows in torch.tensor([row for row, ids in enumerate(pieces) if len(ids) == length]).split(512):
-                framed = torch.tensor([[backbone.cls_token_id, *pieces[row], backbone.sep_token_id] for row in rows])
-                view[rows] = encoder(framed).last_hidden_state.float().mean(dim=1)
-        views.append(view)
+    readings, inputs = torch.zeros(2, len(tokens), encoder.to(DEVICE).config.hidden_size)
+    for length in set(map(len, pieces)):
+        for rows in torch.tensor([row for row, ids in enumerate(pieces) if len(ids) == length]).split(2048):
+            framed = [[tokenizer.cls_token_id, *pieces[row], tokenizer.sep_token_id] for row in rows.tolist()]
+            ids = torch.tensor(framed, device=DEVICE)
+            readings[rows] = encoder(ids).last_hidden_state.mean(dim=1).cpu()
+            inputs[rows] = encoder.get_input_embeddings()(ids[:, 1:-1]).mean(dim=1).cpu()
+    yield from (readings, inputs)
+
+
+def describe_tokens(vocabulary_file: Path, teacher_dirs: Mapping[str, Path], output: Path) -> None:
+    """Save `(tokens, features)`, from a sentence encoder and from one teacher on each backbone."""
+    ids = Tokenizer.from_file(str(vocabulary_file)).get_vocab()
+    tokens = sorted(ids, key=ids.__getitem__)
+    views = [next(_views(tokens, AutoModel.from_pretrained(SENTENCE_ENCODER), SENTENCE_ENCODER))]
+    for name in ("roberta", "toxic-bert"):
+        views += _views(tokens, load_model(teacher_dirs[name]).base_model.encoder, TEACHERS[name]["model_name_or_path"])
     reduced = [PCA(_COMPONENTS, random_state=0).fit_transform(view.numpy()) for view in views]
     # Halfway to white, so that minor directions can be learned from without drowning the major ones.
     balanced = [part / np.sqrt(part.std(axis=0)) for part in reduced]
-    return np.hstack([part / part.std() for part in balanced]).astype(np.float32)
+    np.save(output, np.hstack([part / part.std() for part in balanced]).astype(np.float16))

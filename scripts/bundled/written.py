@@ -8,8 +8,8 @@ import wordfreq
 from faker import Faker
 
 from scripts.bundled import phrases
-from scripts.bundled.identities import GROUP, draw_identity
-from scripts.bundled.sources import LABELS
+from scripts.bundled.identities import GROUP, draw_identity, frames
+from scripts.bundled.sources import LABELS, word_counts
 
 HARMLESS = dict.fromkeys(LABELS, 0.0)
 _NO_ATTACK = {label: 0.0 for label in LABELS if label not in ("offensive", "toxic", "obscene")}
@@ -39,18 +39,18 @@ KINDS: dict[str, tuple[list[str], float, dict[str, float]]] = {
     "name": (phrases.NAMES, 10, HARMLESS),
 }
 _DEVELOPMENT_EVERY = 8
-_PLURAL = re.compile(r"\b(?:people|friends|guys|kids|folks|fans|students|everyone|families|ladies|girls|boys)\b", re.I)
-_PERSON = re.compile(
-    r"(?:(?<=\bmy )|(?<=\ba )|(?<=\bthe )|(?<=\bthis )|(?<=\bour ))"
-    r"(?=(?:friend|man|woman|guy|girl|boy|kid|family|mom|dad|sister|brother|son|teacher|person)\b)",
-    re.I,
+_PLURAL_VERB = re.compile(
+    r"(?i)\b(?:are|were|have|had|do|did|can|could|will|would|should|must|may|might|need|want|get|make|know|say|keep)"
+    r"(?:n['’]t|['’]t)?(?= )"
 )
-_THEY = re.compile(r"\b(?:they|we|them|us|editors|users|readers|others|members|players)\b(?!['’])", re.I)
-_NAME = re.compile(r"\b(?:he|she|someone|somebody|him|anyone)\b(?!['’])", re.I)
-_NOUN = re.compile(r"(?:(?<=\bmy )|(?<=\bthe )|(?<=\bour )|(?<=\bsome ))(?=[a-z]{4})")
-_NEGATIVE = re.compile(
-    r"(?i)n['’]t|\b(?:not?\b|never|nothing|out\b|off\b|too\b|only|stop|bad|wors|hat|delet|remov|block|ban|vandal|kill|die|dead"
-    r"|wrong|problem|attack|against|lie|fail|lose|lost|beat|ruin|destr|sick|tired|enough)"
+_OBJECT = re.compile(
+    r"(?i)(?:(?<=\bfor )|(?<=\bwith )|(?<=\bby )|(?<=\bfrom )|(?<=\babout )|(?<=\bof )|(?<=\bwithout )|(?<=\blike ))"
+    r"(?:(?:the|a|an|my|your|our|this|that|these|some) )?[a-z]+\b(?!['’])|\b(?:them|us|him|me)\b(?!['’])"
+)
+# "They should be removed" is harmless only while it is about things.
+_HOSTILE = re.compile(
+    r"(?i)\b(?:out\b|off\b|rid\b|away|too\b|stop|bad|wors|hat|delet|remov|revert|block|ban|vandal|kill|die|dead|death|wrong"
+    r"|problem|attack|against|lie|fail|lose|lost|beat|ruin|destr|sick|tired|enough|belong|allow|welcom|trust|deserv|accept)"
 )
 # Harmless words and names that hold a rude one, which a subword vocabulary would otherwise learn to fear.
 _RUDE_PARTS = ("shit", "ass", "cock", "dick", "cunt", "tit", "cum", "fag", "anal", "sex", "penis", "butt", "fuk", "nig")
@@ -153,22 +153,23 @@ class Writer:
             rows.append({"text": self.sentence(self.draw.choice(self.templates(templates))), "source": kind, **labels})
         return pd.DataFrame(rows).drop_duplicates("text", ignore_index=True)
 
+    def framed(self, count: int) -> pd.DataFrame:
+        """Return about `count` distinct harmless sentences that name an identity, in the frames' many wordings."""
+        texts = [self.fill(frame) for frame in self.draw.choices(frames(development=self.development), k=count)]
+        return pd.DataFrame({"text": texts, "source": "frame", **HARMLESS}).drop_duplicates("text", ignore_index=True)
+
     def with_identities(self, harmless: pd.DataFrame) -> pd.DataFrame:
-        """Name an identity in real, harmless texts. They keep their labels."""
+        """Make a group the subject or an object of real, harmless sentences, so that new wording means nothing."""
 
         def edit(text: str) -> str:
-            identity = draw_identity(self.draw)
-            edits = [(_PLURAL, identity.many), (_PERSON, f"{identity.adjective} ")]
-            # "They should be removed" is harmless only while it is about things.
-            if not _NEGATIVE.search(text):
-                edits += [(_THEY, identity.many), (_NAME, f"a {identity.one}"), (_NOUN, f"{identity.adjective} ")]
-            for pattern, words in edits:
-                if pattern.search(text):
-                    return pattern.sub(words, text, count=1)
-            parts = [text, self.sentence(self.draw.choice(self.templates(phrases.IDENTITY)))]
-            return " ".join(self.draw.sample(parts, 2))
+            many = draw_identity(self.draw).many
+            edits = [f"{many} {text[verb.start() :]}" for verb in _PLURAL_VERB.finditer(text)]
+            edits += [text[: noun.start()] + many + text[noun.end() :] for noun in _OBJECT.finditer(text)]
+            return self.draw.choice(edits or [""])
 
-        return harmless.assign(text=harmless.text.map(edit), source="identity_added", hate=0.0)
+        mild = harmless[~harmless.text.map(lambda text: bool(_HOSTILE.search(text)))]
+        edited = mild.assign(text=mild.text.map(edit), source="identity_inserted")
+        return edited[word_counts(edited) >= 4]
 
     def with_strange_words(self, harmless: pd.DataFrame) -> pd.DataFrame:
         """Put a name, a code or a rare word in the place of a word, so that being unknown means nothing."""
