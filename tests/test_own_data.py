@@ -145,6 +145,11 @@ def test_a_precise_threshold_holds_on_new_data_and_needs_enough_of_it():
     assert precise_threshold(np.ones(29), np.linspace(0, 1, 29), 0.9) == 0
 
 
+def test_a_precise_threshold_does_not_sink_into_harmless_texts_that_add_no_recall():
+    truth, scores = np.repeat([1, 0], 200), np.r_[np.linspace(0.9, 1, 200), np.linspace(0, 0.001, 200)]
+    assert precise_threshold(truth, scores, 0.9) == pytest.approx(0.9, abs=1e-5)
+
+
 def test_calibrate_writes_a_model_that_blocks_at_that_precision(cli, labelled_file, tmp_path):
     status, printed, _ = cli(
         "calibrate", labelled_file, "--precision", "0.9", "--output", tmp_path / "out", "--label-map", "HOF=offensive"

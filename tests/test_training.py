@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -11,6 +12,7 @@ from hf_offensive import Detector
 from hf_offensive.data.tasks import TASKS, load_task
 from hf_offensive.errors import InputError
 from hf_offensive.evaluation.offensive_metric import OffensiveMetric
+from hf_offensive.training.distillation import Teacher
 from hf_offensive.training.recipes import read_flags, resolve
 from tests.samples import labelled_texts, read_rows, write_rows
 from tests.servers import free_port
@@ -266,3 +268,10 @@ def test_a_local_data_set_trains_several_labels_with_gaps(tmp_path):
     train(tmp_path / "out", "--dataset_name", tmp_path / "set", *flags)
     assert results(tmp_path / "out")["test_f1_rude"] > 0.9
     assert Detector.load(tmp_path / "out").labels == ["rude", "monday"]
+
+
+def test_a_teachers_scores_come_back_in_the_order_of_the_texts(detector, monkeypatch):
+    monkeypatch.setattr("hf_offensive.training.distillation._SHARD", 7)
+    texts = [text for text, _ in labelled_texts(30)]
+    expected = [list(one.scores.values()) for one in detector.predict(texts)]
+    np.testing.assert_allclose(Teacher(detector.checkpoint.folder).probabilities(texts), expected, atol=1e-4)

@@ -25,13 +25,18 @@ def balanced_threshold(truth: NDArray[Any], scores: NDArray[Any]) -> float:
 
 
 def precise_threshold(truth: NDArray[Any], scores: NDArray[Any], precision: float) -> float | None:
-    """Return the lowest threshold whose precision is at least `precision` with 95% confidence, or None."""
+    """Return the threshold with the most recall whose precision is at least `precision` with 95% confidence, or None.
+
+    Of those with that recall it is the highest: going lower would only take in harmless texts.
+    """
     order = np.argsort(-scores, kind="stable")
     hits, flagged = truth[order].cumsum(), np.arange(1, len(order) + 1)
     lower_bound = stats.beta.ppf(1 - CONFIDENCE, hits.clip(1e-9), flagged - hits + 1)  # Clopper-Pearson
     supported = np.flatnonzero((lower_bound >= precision) & (np.diff(scores[order], append=-1) < 0))
+    if not len(supported):
+        return None
     # Just under the last score kept, so that rounding in another batch cannot drop that text.
-    return max(float(scores[order][supported[-1]]) - 1e-6, 0.0) if len(supported) else None
+    return max(float(scores[order][supported[hits[supported].argmax()]]) - 1e-6, 0.0)
 
 
 def harmful_columns(judged: Judged, policy: Policy) -> dict[str, tuple[NDArray[Any], NDArray[Any]]]:

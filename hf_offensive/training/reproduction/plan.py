@@ -25,7 +25,7 @@ _DETERMINISTIC = ("majority", "svm")
 
 _PARSERS = {"sylstm-no-graph": "none", "sylstm-builtin-parser": "builtin", "sylstm-random-trees": "random"}
 _SHORT_SCHEDULE = {"num_train_epochs": 2, "eval_steps": 0.25, "early_stopping_patience": 2}
-# These have under 4,000 training texts, so two epochs would be a few hundred steps.
+# These have under 5,000 training texts, so two epochs would be a few hundred steps.
 _SMALL_TASKS = ("olid-b", "olid-c", "hasoc-b", "hasoc-c")
 _SMALL_TASK_SCHEDULE = {"num_train_epochs": 5, "early_stopping_patience": 2}
 
