@@ -67,13 +67,12 @@ def calibrate_student(sources: Sources, student_dir: Path, output: Path) -> None
         parent = LABEL_PARENTS.get(label)
         # The head predicts a label given its parent.
         used = dev[label].notna() & (dev.source != "written") & (dev[parent] == 1 if parent else True)
-        own = (scores[label] / (scores[parent] if parent else 1))[used].clip(1e-7, 1 - 1e-7)
+        logits = special.logit((scores[label] / (scores[parent] if parent else 1)).clip(1e-7, 1 - 1e-7).to_numpy())
         weights = np.where(dev.source[used].isin(["olid", "jigsaw"]), 1, _ADVERSARIAL_WEIGHT)
-        slope, shift = _platt(special.logit(own.to_numpy()), dev[label][used].to_numpy(), weights)
+        slope, shift = _platt(logits[used], dev[label][used].to_numpy(), weights)
         if label == "target_other":
             olid = dev.source == "olid"
-            logits = slope * special.logit((scores[label] / scores.targeted)[olid].clip(1e-7, 1 - 1e-7)) + shift
-            shift += _lift(logits.to_numpy(), scores.targeted[olid].to_numpy(), dev[label][olid].to_numpy())
+            shift += _lift(slope * logits[olid] + shift, scores.targeted[olid].to_numpy(), dev[label][olid].to_numpy())
         model.classifier.weight[row] *= slope
         model.classifier.bias[row] = slope * model.classifier.bias[row] + shift
     load_tokenizer(student_dir).save_pretrained(output)

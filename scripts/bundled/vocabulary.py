@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -48,8 +48,8 @@ def choose_vocabulary(sources: Sources, output: Path) -> None:
 
 
 @torch.inference_mode()
-def _views(tokens: list[str], encoder: PreTrainedModel, backbone: str) -> Iterator[torch.Tensor]:
-    """Yield how the encoder reads each token alone, and then the mean of the token's input vectors."""
+def _views(tokens: list[str], encoder: PreTrainedModel, backbone: str) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return how the encoder reads each token alone, and the mean of the token's input vectors."""
     tokenizer = AutoTokenizer.from_pretrained(backbone)
     suffixes = {token: [index] for token, index in tokenizer.get_vocab().items() if re.match("##[^#]", token)}
     pieces = [
@@ -65,14 +65,14 @@ def _views(tokens: list[str], encoder: PreTrainedModel, backbone: str) -> Iterat
             ids = torch.tensor(framed, device=DEVICE)
             readings[rows] = encoder(ids).last_hidden_state.mean(dim=1).cpu()
             inputs[rows] = encoder.get_input_embeddings()(ids[:, 1:-1]).mean(dim=1).cpu()
-    yield from (readings, inputs)
+    return readings, inputs
 
 
 def describe_tokens(vocabulary_file: Path, teacher_dirs: Mapping[str, Path], output: Path) -> None:
     """Save `(tokens, features)`, from a sentence encoder and from one teacher on each backbone."""
     ids = Tokenizer.from_file(str(vocabulary_file)).get_vocab()
     tokens = sorted(ids, key=ids.__getitem__)
-    views = [next(_views(tokens, AutoModel.from_pretrained(SENTENCE_ENCODER), SENTENCE_ENCODER))]
+    views = [_views(tokens, AutoModel.from_pretrained(SENTENCE_ENCODER), SENTENCE_ENCODER)[0]]
     for name in ("roberta", "toxic-bert"):
         views += _views(tokens, load_model(teacher_dirs[name]).base_model.encoder, TEACHERS[name]["model_name_or_path"])
     reduced = [PCA(_COMPONENTS, random_state=0).fit_transform(view.numpy()) for view in views]
