@@ -1,11 +1,13 @@
 """Offensive-language detection with SyLSTM and VGCN-BERT."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from hf_offensive.errors import import_extra
 
 if TYPE_CHECKING:
     from hf_offensive.data.collator import GraphDataCollator
     from hf_offensive.inference.detector import Detector
+    from hf_offensive.inference.policy import Policy
     from hf_offensive.inference.prediction import Prediction, Span
     from hf_offensive.models.configuration_sylstm import SyLSTMConfig
     from hf_offensive.models.configuration_vgcn_bert import VGCNBertConfig
@@ -14,11 +16,12 @@ if TYPE_CHECKING:
     from hf_offensive.models.tokenization_sylstm import SyLSTMTokenizer
     from hf_offensive.models.tokenization_vgcn_bert import VGCNBertTokenizer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported on first use, so that `Detector` never pays for torch.
 _MODULES = {
     "Detector": "inference.detector",
+    "Policy": "inference.policy",
     "Prediction": "inference.prediction",
     "Span": "inference.prediction",
     "GraphDataCollator": "data.collator",
@@ -37,4 +40,4 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return getattr(import_extra(f"{__name__}.{_MODULES[name]}", extra="train"), name)

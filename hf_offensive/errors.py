@@ -1,5 +1,7 @@
 """Errors that the user can put right."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -16,17 +18,33 @@ class ForeignCheckpointError(CheckpointError):
     """A checkpoint holds another kind of model."""
 
 
+class PolicyError(InputError):
+    """A policy has a mistake, or asks for a label that the model lacks."""
+
+
+class MissingExtraError(ModuleNotFoundError):
+    """A package is needed that only one of the extras installs."""
+
+
 USER_ERRORS = (InputError, OSError, ModuleNotFoundError)
 """What a command reports in one message, with no traceback."""
 
 
-def import_extra(module: str, *, extra: str) -> ModuleType:
-    """Import `module`, or name the extra that provides what it lacks."""
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Name the extra that provides whatever the block, or the decorated function, fails to import."""
     try:
-        return import_module(module)
+        yield
+    except MissingExtraError:
+        raise
     except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
+        raise MissingExtraError(
             f'{error.name} is not installed. It comes with the "{extra}" extra: '
             f'in a checkout of hf_offensive, run pip install ".[{extra}]"',
             name=error.name,
         ) from error
+
+
+def import_extra(module: str, *, extra: str) -> ModuleType:
+    with needs_extra(extra):
+        return import_module(module)

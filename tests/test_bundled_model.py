@@ -127,5 +127,5 @@ def test_the_audit_gets_no_worse(detector):
 
 
 def test_the_bundle_is_data_and_at_most_20_mb():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 20_000_000
-    assert {path.suffix for path in BUNDLED.iterdir()} == {".json", ".safetensors", ".onnx"}
+    assert sum(path.stat().st_size for path in BUNDLED["english"].iterdir()) <= 20_000_000
+    assert {path.suffix for path in BUNDLED["english"].iterdir()} == {".json", ".safetensors", ".onnx"}

@@ -31,7 +31,7 @@ def scores(predictions):
 
 @pytest.fixture
 def copied(tmp_path):
-    return shutil.copytree(BUNDLED, tmp_path / "model")
+    return shutil.copytree(BUNDLED["english"], tmp_path / "model")
 
 
 def test_predicting_imports_neither_torch_transformers_nor_spacy():
@@ -42,7 +42,7 @@ def test_predicting_imports_neither_torch_transformers_nor_spacy():
 
 
 def test_the_bundled_graph_is_not_stale(detector):
-    assert OnnxRuntime(BUNDLED / ONNX_FILE, threads=1, small=True).fingerprint == Checkpoint.open().fingerprint()
+    assert OnnxRuntime(BUNDLED["english"] / ONNX_FILE, threads=1, small=True).fingerprint == Checkpoint.open().fingerprint()
     with torch.no_grad():
         expected = load_model()(**load_tokenizer()(TEXTS, padding=True, return_tensors="pt")).logits.sigmoid()
     np.testing.assert_allclose(scores(detector.predict(TEXTS)), expected, atol=1e-4)

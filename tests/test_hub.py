@@ -139,7 +139,7 @@ def test_publish_is_private_and_loads_by_id_without_running_code_then_offline(hu
         True,
         True,
     ]
-    assert files["model.safetensors"] == (BUNDLED / "model.safetensors").read_bytes() and files.keys() <= set(
+    assert files["model.safetensors"] == (BUNDLED["english"] / "model.safetensors").read_bytes() and files.keys() <= set(
         ALLOWED_FILES
     )
     assert {"app.py", "requirements.txt", "README.md", "model/model.safetensors"} <= hub.files[

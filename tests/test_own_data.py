@@ -8,12 +8,12 @@ import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 from hf_offensive import Detector
-from hf_offensive.data.labelled import Labelled
 from hf_offensive.evaluation.calibration import precise_threshold
 from hf_offensive.evaluation.judging import judge
 from hf_offensive.evaluation.metrics import calibration_error
 from hf_offensive.hub.export import update_config
 from hf_offensive.inference.checkpoint import BUNDLED
+from hf_offensive.tables.labelled import Labelled
 from tests.samples import labelled_texts, read_rows, write_rows
 from tests.tiny_models import run_python
 
@@ -113,7 +113,7 @@ def test_the_bundled_model_can_be_evaluated_on_each_task(cli, data_dir, task, cl
 
 
 def test_a_label_is_told_from_its_parent_even_without_a_fitted_threshold(tmp_path):
-    update_config(shutil.copytree(BUNDLED, tmp_path / "model"), {"conditional_thresholds": None})
+    update_config(shutil.copytree(BUNDLED["english"], tmp_path / "model"), {"conditional_thresholds": None})
     texts = ["You are a worthless idiot.", "Fuck, I missed the bus."]
     labelled = Labelled("cases", texts, ["label"], [["targeted"], ["offensive"]])
     judged = judge(Detector.load(tmp_path / "model"), labelled)

@@ -7,8 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from hf_offensive.data.tables import open_table
-from hf_offensive.inference.file_scoring import BLOCK_RECORDS
+from hf_offensive.tables.file_scoring import BLOCK_RECORDS
+from hf_offensive.tables.reading import open_table
 from tests.samples import read_rows, write_rows
 from tests.servers import COMMAND, wait_until
 

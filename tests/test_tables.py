@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_offensive.data.labelled import read_labelled
-from hf_offensive.data.table_formats import ReadOptions
-from hf_offensive.data.tables import open_table
 from hf_offensive.errors import InputError
+from hf_offensive.tables.formats import ReadOptions
+from hf_offensive.tables.labelled import read_labelled
+from hf_offensive.tables.reading import open_table
 
 HEADER = ["id", "text", "label"]
 ROWS = [["007", "NA", "NOT"], ["2", 'one, two; "three"\nfour', "HOF"], ["3", "null", "NOT"], ["4", "café 😀", "HOF"]]

@@ -25,11 +25,11 @@ def calibrate(
 
     Example: hf-offensive calibrate sample.csv --precision 0.9 --output calibrated --label-map HOF=offensive
     """
-    from hf_offensive.data.table_formats import ReadOptions
     from hf_offensive.evaluation import calibration
     from hf_offensive.evaluation.judging import judge_file, parse_label_map
     from hf_offensive.hub.export import export
     from hf_offensive.inference.detector import Detector
+    from hf_offensive.tables.formats import ReadOptions
 
     detector = Detector.load(model)
     options = ReadOptions(text_column, encoding, sheet)

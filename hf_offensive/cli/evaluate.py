@@ -29,10 +29,10 @@ def evaluate(
     """
     if (file is None) == (task is None):
         raise InputError("Pass either a file or --task.")
-    from hf_offensive.data.table_formats import ReadOptions
     from hf_offensive.evaluation.judging import judge_file, judge_task, parse_label_map
     from hf_offensive.evaluation.summary import summarize
     from hf_offensive.inference.detector import Detector
+    from hf_offensive.tables.formats import ReadOptions
 
     detector, mapping = Detector.load(model, device=device), parse_label_map(label_map)
     if file:

@@ -20,12 +20,12 @@ from hf_offensive.cli import (
     serve,
     train,
 )
-from hf_offensive.errors import USER_ERRORS
+from hf_offensive.errors import USER_ERRORS, needs_extra
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (predict.predict, score.score, serve.serve):
+    app.command()(command)
 for command in (
-    predict.predict,
-    score.score,
     train.train,
     evaluate.evaluate,
     calibrate.calibrate,
@@ -34,9 +34,8 @@ for command in (
     neighbours.neighbours,
     export.export,
     publish.publish,
-    serve.serve,
 ):
-    app.command()(command)
+    app.command()(needs_extra("train")(command))
 
 
 def _print_version(asked: bool) -> None:

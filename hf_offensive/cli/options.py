@@ -5,7 +5,18 @@ from typing import Annotated
 
 from typer import Option
 
-Model = Annotated[str | None, Option(metavar="FOLDER_OR_HUB_ID", help="The model. The default is the bundled one.")]
+Model = Annotated[str | None, Option(metavar="NAME", help="english (the default), multilingual, a folder or a Hub id.")]
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        metavar="NAME",
+        help="english, multilingual, a folder or a Hub id. Repeat it for a list: a text goes to the first that reads "
+        "its language. The default is both bundled models.",
+    ),
+]
+PolicyFile = Annotated[Path | None, Option("--policy", metavar="FILE.toml", help="The community's own rules.")]
+Language = Annotated[str | None, Option(metavar="CODE", help="The texts' language, such as de, in place of detection.")]
 Device = Annotated[str, Option(help="cpu, or a torch device such as cuda.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 TextColumn = Annotated[str | None, Option(help="The column of text, if it is not obvious.")]

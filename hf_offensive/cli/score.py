@@ -24,10 +24,10 @@ def score(
 
     Example: hf-offensive score comments.csv --output scored.csv
     """
-    from hf_offensive.data.table_formats import ReadOptions
     from hf_offensive.inference.detector import Detector
-    from hf_offensive.inference.file_scoring import ScoringJob, score_file
-    from hf_offensive.inference.folder_scoring import score_folder
+    from hf_offensive.tables.file_scoring import ScoringJob, score_file
+    from hf_offensive.tables.folder_scoring import score_folder
+    from hf_offensive.tables.formats import ReadOptions
 
     started = time.perf_counter()
     job = ScoringJob(file, output, ReadOptions(text_column, encoding, sheet), resume, overwrite)

@@ -3,6 +3,8 @@
 import re
 import sys
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 
@@ -12,6 +14,7 @@ from anyascii import anyascii
 from confusable_homoglyphs.confusables import confusables_data
 from nltk.tokenize import TweetTokenizer
 
+from hf_offensive.models.normalization_multilingual import MultilingualNormalizer
 from hf_offensive.models.normalization_sylstm import EMOJI_DECORATION, SyLSTMNormalizer
 from hf_offensive.models.normalization_vgcn_bert import VGCNBertNormalizer
 from hf_offensive.models.spelling import ELONGATION
@@ -21,6 +24,10 @@ _RAREST_WORD = 2.0
 _TRANSLITERATED = re.compile(r"LATIN|CYRILLIC|GREEK|REGIONAL INDICATOR")
 _LATIN_SCRIPT_LANGUAGES = dict.fromkeys(["de", "es", "fr", "it", "pt"], 4000)
 _LATIN_SCRIPT_LANGUAGES |= dict.fromkeys(["cs", "da", "fi", "fil", "hu", "id", "nl", "pl", "ro", "sv", "tr"], 1000)
+_SPACED_LANGUAGES = ("en", "es", "pt", "de", "fr", "it", "ru", "tr", "ar", "ko", "pl", "nl", "id", "uk")
+_ORDINARY_WORD = re.compile("[a-zß-öø-ıł-ňō-žа-яёєіїґء-غف-ي가-힣]+")
+_WORDS_A_LANGUAGE = 12_000
+_ADDED_WORD = 3.0
 _BLANKS = "\u115f\u1160\u3164\uffa0\u2800"
 
 
@@ -36,6 +43,20 @@ def build_vgcn_bert_normalizer(*, lowercase: bool) -> VGCNBertNormalizer:
     """Return the VGCN-BERT paper's preprocessing, with the pattern of NLTK's `TweetTokenizer`."""
     pattern = TweetTokenizer().PHONE_WORD_RE.pattern
     return VGCNBertNormalizer({"kind": "vgcn_bert", "lowercase": lowercase, "pattern": pattern})
+
+
+def build_multilingual_normalizer(more_words: Iterable[str] = ()) -> MultilingualNormalizer:
+    """Return the cleaning for any script. It can undisguise each language's common words, and `more_words`."""
+    frequencies = dict.fromkeys(more_words, _ADDED_WORD)
+    for code in _SPACED_LANGUAGES:
+        for word, share in islice(wordfreq.get_frequency_dict(code, "small").items(), _WORDS_A_LANGUAGE):
+            frequencies[word] = max(round(wordfreq.freq_to_zipf(share), 1), frequencies.get(word, 0))
+    bands = defaultdict(list)
+    for word, zipf in sorted(frequencies.items()):
+        if _ORDINARY_WORD.fullmatch(word) and word == word.lower() and not re.search(r"(.)\1\1", word):
+            bands[zipf].append(word)
+    words = [(zipf, " ".join(band)) for zipf, band in sorted(bands.items(), reverse=True)]
+    return MultilingualNormalizer({"kind": "multilingual", "words": words})
 
 
 @cache

@@ -1,13 +1,16 @@
 """Labelled text, split for training."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import regex
 from datasets import Dataset
 
-from hf_offensive.data.labelled import Labelled
+from hf_offensive.tables.labelled import Labelled
+
+# Combining marks stay: they are the vowels of Indic scripts.
+_NOT_CONTENT = regex.compile(r"&\w+;|https?://\S+|@[a-z0-9_]+|\burl\b|\brt\b|\ufe0f|[^\p{L}\p{M}\p{N}]")
 
 SPLIT_SEED = 0
 """Splits never follow the training seed, so every run and every system sees the same ones."""
@@ -41,7 +44,7 @@ class Corpus:
 def text_key(text: str) -> str:
     """Return what two copies of a text share, whatever their case, spacing, punctuation, mentions and links."""
     lower = text.lower()
-    return re.sub(r"&\w+;|https?://\S+|@\w+|\burl\b|\brt\b|[\W_]", "", lower) or lower.strip()
+    return _NOT_CONTENT.sub("", lower) or lower.strip()
 
 
 def without_copies(texts: Iterable[str], held_out: Iterable[str]) -> list[str]:

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from hf_offensive.data.labelled import is_harm_name
 from hf_offensive.errors import ForeignCheckpointError, InputError
 from hf_offensive.evaluation.suite import built_in_cases
 from hf_offensive.inference.detector import Detector
+from hf_offensive.tables.labelled import is_harm_name
 
 MEASURES = {
     "identity_flagged": "Harmless sentences about an identity that are flagged",
@@ -40,7 +40,7 @@ def _check_label(label: str | None, labels: Sequence[str]) -> None:
 
 class DetectorSubject:
     def __init__(self, detector: Detector, name: str, label: str | None = None) -> None:
-        if label or not detector.policy.moderates:
+        if label or not detector.description.moderates:
             _check_label(label, detector.labels)
         self.name, self._detector, self._label = name, detector, label
         self.method = (
@@ -53,9 +53,10 @@ class DetectorSubject:
         predictions = self._detector.predict(texts)
         if label := self._label or ("hate" if hate and "hate" in self._detector.labels else None):
             scores = [prediction.scores[label] for prediction in predictions]
-            return scores, [score >= self._detector.thresholds.get(label, 0.5) for score in scores]
+            flagged = (label in one.flagged if one.decision else label == one.label for one in predictions)
+            return scores, list(flagged)
         scores = [
-            max(prediction.scores[label] for label in self._detector.policy.harmful) for prediction in predictions
+            max(prediction.scores[label] for label in self._detector.description.harmful) for prediction in predictions
         ]
         return scores, [prediction.decision != "allow" for prediction in predictions]
 

@@ -10,8 +10,9 @@ from scipy import ndimage, special, stats
 from hf_offensive.errors import InputError
 from hf_offensive.evaluation.judging import Judged
 from hf_offensive.evaluation.metrics import macro_f1
+from hf_offensive.inference.description import Description
 from hf_offensive.inference.detector import Detector
-from hf_offensive.inference.policy import Policy, mark_unsupported
+from hf_offensive.inference.rule import Rule
 
 CONFIDENCE = 0.95
 _GRID = special.expit(np.linspace(-5, 5, 201))
@@ -39,13 +40,13 @@ def precise_threshold(truth: NDArray[Any], scores: NDArray[Any], precision: floa
     return max(float(scores[order][supported[hits[supported].argmax()]]) - 1e-6, 0.0)
 
 
-def harmful_columns(judged: Judged, policy: Policy) -> dict[str, tuple[NDArray[Any], NDArray[Any]]]:
+def harmful_columns(judged: Judged, described: Description) -> dict[str, tuple[NDArray[Any], NDArray[Any]]]:
     """Return the truth and the model's own scores for each harmful label of which the data has both kinds."""
     columns = {}
     for column, label in enumerate(judged.model_labels):
         known = judged.truth[:, column] >= 0
         truth = judged.truth[known, column]
-        if label in policy.harmful and 0 < truth.sum() < len(truth):
+        if label in described.harmful and 0 < truth.sum() < len(truth):
             columns[label] = truth, np.array([prediction.scores[label] for prediction in judged.predictions])[known]
     return columns
 
@@ -69,11 +70,10 @@ def calibrate(judged: Judged, detector: Detector, precision: float) -> Calibrati
     """
     if not 0 < precision < 1:
         raise InputError(f"The precision must lie between 0 and 1, such as 0.9, not {precision:g}.")
-    policy = detector.policy
-    columns = harmful_columns(judged, policy)
+    columns = harmful_columns(judged, detector.description)
     if not columns:
         raise InputError("Calibration needs a model with a harmful label, and texts both with and without that label.")
-    result = Calibration({"thresholds": dict(policy.thresholds), "block_thresholds": {}}, {}, [])
+    result = Calibration({"thresholds": detector.thresholds, "block_thresholds": {}}, {}, [])
     for label, (truth, scores) in columns.items():
         block = precise_threshold(truth, scores, precision)
         review = min(balanced_threshold(truth, scores), 1 if block is None else block)
@@ -93,11 +93,9 @@ def calibrate(judged: Judged, detector: Detector, precision: float) -> Calibrati
     if not result.settings["block_thresholds"]:
         raise InputError(" ".join(result.unsupported))
     scores = np.array([list(prediction.scores.values()) for prediction in judged.predictions])
-    refitted = Policy(detector.checkpoint.config | result.settings).apply(scores)
-    for new, old in zip(refitted, judged.predictions, strict=True):
-        if old.status == "unsupported_language":
-            mark_unsupported(new)
-    decisions = [prediction.decision for prediction in refitted]
+    refitted = Rule(Description.from_config(detector.checkpoint.config | result.settings)).decide(scores)
+    pairs = zip(refitted, judged.predictions, strict=True)
+    decisions = [(new if old.status == "ok" else old).decision for new, old in pairs]
     result.shares = {name: decisions.count(name) / len(decisions) for name in ("allow", "review", "block")}
     return result
 

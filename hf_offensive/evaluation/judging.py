@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hf_offensive.data.labelled import Labelled, class_key, is_harmless_name, read_labelled, yes_or_no
-from hf_offensive.data.table_formats import ReadOptions
-from hf_offensive.data.tables import open_table
 from hf_offensive.data.tasks import load_task
 from hf_offensive.errors import InputError
 from hf_offensive.inference.detector import MAX_CHARACTERS, Detector
 from hf_offensive.inference.prediction import Prediction
+from hf_offensive.tables.formats import ReadOptions
+from hf_offensive.tables.labelled import Labelled, class_key, is_harmless_name, read_labelled, yes_or_no
+from hf_offensive.tables.reading import open_table
 
 TASK_LABEL_MAPS = {
     "olid-a": {"OFF": "offensive"},
@@ -91,7 +91,7 @@ def judge(detector: Detector, labelled: Labelled, label_map: Mapping[str, str] |
 
 
 def _unmatched(detector: Detector, source: str, names: Sequence[str]) -> InputError:
-    example = (detector.policy.harmful or detector.labels)[0]
+    example = (detector.description.harmful or detector.labels)[0]
     guess = next((name for name in reversed(names) if not is_harmless_name(name)), names[0])
     return InputError(
         f"{source} has the labels {', '.join(names[:20])}, and the model has {', '.join(detector.labels)}. "
@@ -100,7 +100,11 @@ def _unmatched(detector: Detector, source: str, names: Sequence[str]) -> InputEr
 
 
 def _scores(predictions: Sequence[Prediction], labels: Sequence[str]) -> NDArray[Any]:
-    return np.array([[prediction.scores[label] for label in labels] for prediction in predictions])
+    return np.array([[prediction.scores.get(label, 0.0) for label in labels] for prediction in predictions])
+
+
+def _flags(predictions: Sequence[Prediction], labels: Sequence[str]) -> NDArray[np.bool_]:
+    return np.array([[label in prediction.flagged for label in labels] for prediction in predictions])
 
 
 def _judge_columns(detector: Detector, labelled: Labelled, known: dict[str, str]) -> Judged:
@@ -110,7 +114,7 @@ def _judge_columns(detector: Detector, labelled: Labelled, known: dict[str, str]
     targets = np.array(labelled.targets())
     predictions = detector.predict(labelled.texts)
     scores = _scores(predictions, labels)
-    predicted = scores >= [detector.thresholds.get(label, 0.5) for label in labels]
+    predicted = _flags(predictions, labels) | (np.isin(labels, detector.description.harmless) & (scores >= 0.5))
     truth = np.where(targets < 0, -1, targets >= 0.5)
     return Judged(labelled.texts, labelled.columns, [*labels], False, truth, scores, predicted, predictions)
 
@@ -119,39 +123,38 @@ def _match_classes(detector: Detector, source: str, classes: list[str], known: d
     """Return each class's model label. One class may be left over, to mean none of the others."""
     matched: dict[str, str | None] = {name: known.get(class_key(name)) for name in classes}
     rest = [name for name in classes if matched[name] is None]
-    policy = detector.policy
-    spare = [label for label in policy.harmless if label not in matched.values()]
+    described = detector.description
+    spare = [label for label in described.harmless if label not in matched.values()]
     one_meaning = len(rest) <= 1 or all(map(is_harmless_name, rest))
-    if len(rest) == len(classes) or not one_meaning or (rest and not policy.multi_label and len(spare) != 1):
+    if len(rest) == len(classes) or not one_meaning or (rest and not described.multi_label and len(spare) != 1):
         raise _unmatched(detector, source, rest)
-    return matched if policy.multi_label or not rest else matched | dict.fromkeys(rest, spare[0])
+    return matched if described.multi_label or not rest else matched | dict.fromkeys(rest, spare[0])
 
 
 def _judge_classes(detector: Detector, labelled: Labelled, matched: dict[str, str | None]) -> Judged:
-    policy = detector.policy
-    labels = [label for label in detector.labels if label in matched.values() or not policy.multi_label]
+    described = detector.description
+    labels = [label for label in detector.labels if label in matched.values() or not described.multi_label]
     columns: list[str | None] = [*labels, None] if None in matched.values() else [*labels]
     names = ["+".join(name for name in matched if matched[name] == column) or str(column) for column in columns]
     predictions = detector.predict(labelled.texts)
     scores = _scores(predictions, labels)
-    flags = scores >= [policy.thresholds.get(label, np.inf) for label in labels]
-    config = detector.checkpoint.config
-    if not policy.multi_label:
-        harmless = np.isin(labels, policy.harmless) | (not policy.moderates)
+    flags = _flags(predictions, labels)
+    if not described.multi_label:
+        harmless = np.isin(labels, described.harmless) | (not described.moderates)
         chosen = np.where(flags.any(axis=1, keepdims=True), flags, harmless) * scores
         winner = chosen.argmax(axis=1)
     elif None in columns:
         # Labels run from general to specific, so the last one flagged says the most.
         winner = np.where(flags.any(axis=1), len(labels) - 1 - flags[:, ::-1].argmax(axis=1), len(labels))
         scores = np.column_stack([scores, 1 - scores.max(axis=1)])
-    elif labels == [(config.get("label_parents") or {}).get(labels[-1]), labels[-1]]:
+    elif labels == [described.labels[labels[-1]].parent, labels[-1]]:
         # A label never scores above its parent, so the higher score cannot decide between them.
-        conditional = (config.get("conditional_thresholds") or {}).get(labels[-1], 0.5)
+        conditional = described.labels[labels[-1]].given_parent
         given_parent = scores[:, 1] / scores[:, 0]
         scores, winner = np.column_stack([1 - given_parent, given_parent]), (given_parent >= conditional).astype(int)
     else:
         scores = scores / scores.sum(axis=1, keepdims=True) if len(labels) > 1 else scores
-        winner = scores.argmax(axis=1)
+        winner = (scores * np.exp([described.labels[label].class_offset for label in labels])).argmax(axis=1)
     one_hot = np.eye(len(columns), dtype=int)
     truth = one_hot[[columns.index(matched[name]) for name in labelled.classes()]]
     return Judged(labelled.texts, names, columns, True, truth, scores, one_hot[winner] > 0, predictions)

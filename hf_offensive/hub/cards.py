@@ -44,7 +44,7 @@ def render_card(detector: Detector, record: Record, name: str) -> str:
         eval_results=results or None,
         widget=widget,
     )
-    auditable = detector.policy.moderates and config.get("language") == "en"
+    auditable = detector.description.moderates and "en" in (detector.languages or ())
     environment = Environment(
         loader=PackageLoader(__package__, "assets"),
         undefined=StrictUndefined,
@@ -58,7 +58,7 @@ def render_card(detector: Detector, record: Record, name: str) -> str:
         name=name,
         config=config,
         record=record,
-        policy=detector.policy,
+        described=detector.description,
         audit=run_audit(DetectorSubject(detector, name)) if auditable else None,
         titles=MEASURES,
         max_characters=MAX_CHARACTERS,

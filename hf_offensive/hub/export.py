@@ -14,11 +14,11 @@ from hf_offensive import models
 from hf_offensive.errors import InputError
 from hf_offensive.hub import handler
 from hf_offensive.hub.cards import render_card
+from hf_offensive.hub.onnx_export import add_graph
 from hf_offensive.hub.record import Record
-from hf_offensive.inference.checkpoint import BUNDLED, DATA_FILES, ONNX_FILE, RECORD_FILE, Checkpoint
+from hf_offensive.inference.checkpoint import DATA_FILES, ONNX_FILE, PRETRAINED, RECORD_FILE, Checkpoint
 from hf_offensive.inference.detector import Detector
-from hf_offensive.inference.runtimes import current_onnx
-from hf_offensive.models.normalization_files import NORMALIZER_FILE
+from hf_offensive.models.language import LANGUAGES_FILE
 from hf_offensive.models.parsing import load_spacy
 
 _CODE = [*sorted(Path(models.__file__).parent.glob("[!_]*.py")), Path(handler.__file__)]
@@ -26,7 +26,7 @@ ALLOWED_FILES = (
     *DATA_FILES,
     ONNX_FILE,
     RECORD_FILE,
-    handler.LANGUAGE_NORMALIZER_FILE,
+    LANGUAGES_FILE,
     "README.md",
     "requirements.txt",
     *(path.name for path in _CODE),
@@ -34,7 +34,7 @@ ALLOWED_FILES = (
 """All that a repository may hold: no training text, predictions, pickles or optimiser state."""
 
 SPACE_FOLDER = "space"
-_REQUIREMENTS = ["transformers>=5.27,<6", "torch>=2.13", "pycld2>=0.42"]
+_REQUIREMENTS = ["transformers>=5.27,<6", "torch>=2.13"]
 _GRADIO_VERSION = "6.34.0"
 _SPACY_MODELS = "https://github.com/explosion/spacy-models/releases/download"
 
@@ -102,17 +102,16 @@ def complete_repository(folder: Path, *, name: str | None = None) -> None:
     checkpoint = Checkpoint.open(folder)
     for path in _CODE:
         shutil.copyfile(path, folder / path.name)
-    if not current_onnx(checkpoint, threads=1, export_to=folder / ONNX_FILE):
-        (folder / ONNX_FILE).unlink(missing_ok=True)
-    if checkpoint.config.get("language") and not checkpoint.read_json(NORMALIZER_FILE).get("undo_disguises"):
-        shutil.copyfile(BUNDLED / NORMALIZER_FILE, folder / handler.LANGUAGE_NORMALIZER_FILE)
+    add_graph(folder)
+    if checkpoint.description.languages:
+        shutil.copyfile(PRETRAINED / LANGUAGES_FILE, folder / LANGUAGES_FILE)
     (folder / "requirements.txt").write_text("\n".join(_requirements(checkpoint)) + "\n", "utf-8")
     card = render_card(Detector(checkpoint), Record.read(folder), name or folder.resolve().name)
     (folder / "README.md").write_text(card, "utf-8")
 
 
 def _requirements(checkpoint: Checkpoint) -> list[str]:
-    if checkpoint.config.get("parser") != "spacy":
+    if checkpoint.description.parser != "spacy":
         return _REQUIREMENTS
     meta = load_spacy(checkpoint.read_json("tokenizer_config.json")["spacy_model"]).meta
     release = f"{meta['lang']}_{meta['name']}-{meta['version']}"

@@ -9,7 +9,6 @@ from typing import Any
 
 MAX_CHARACTERS = 1_000_000
 UNSUPPORTED_LANGUAGE = "unsupported_language"
-LANGUAGE_NORMALIZER_FILE = "language_normalizer.json"
 
 
 def read_request(payload: Mapping[str, Any]) -> tuple[list[str], int | None]:
@@ -45,12 +44,11 @@ class EndpointHandler:
 
         path = str(path or Path(__file__).parent)
         self._pipeline: Any = pipeline("text-classification", path, top_k=None, trust_remote_code=True)
-        self._language = None
-        if self._pipeline.model.config.language == "en":
-            load = from_repository("normalization_files.load_normalizer", path)
-            self._language = from_repository("language.LanguageCheck", path)(
-                self._pipeline.tokenizer.normalizer, lambda: load(Path(path, LANGUAGE_NORMALIZER_FILE))
-            )
+        language = self._pipeline.model.config.language
+        self._languages = [language] if isinstance(language, str) else language
+        if self._languages:
+            identifier = from_repository("language.LanguageIdentifier", path)
+            self._identifier = identifier(Path(path, "languages.safetensors"))
 
     def __call__(self, data: Mapping[str, Any]) -> list[Sequence[dict[str, Any]]]:
         texts, top_k = read_request(data)
@@ -60,5 +58,5 @@ class EndpointHandler:
         if not text.strip():
             return []
         scores = {entry["label"]: entry["score"] for entry in self._pipeline([text])[0]}
-        foreign = bool(self._language and self._language.foreign_language(text))
+        foreign = bool(self._languages and self._identifier.identify(text).main not in self._languages)
         return ranked_labels(scores, foreign=foreign, top_k=top_k)

@@ -1,190 +1,243 @@
 """Raw text in, decisions out."""
 
-import math
-import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from functools import partial
-from itertools import compress
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, overload
 
 from joblib import cpu_count
 
 from hf_offensive.errors import InputError
+from hf_offensive.inference import feeding, masking
 from hf_offensive.inference.checkpoint import BUNDLED, Checkpoint
-from hf_offensive.inference.encoding import TextEncoder
-from hf_offensive.inference.explanations import add_spans
-from hf_offensive.inference.policy import Policy, mark_unsupported
+from hf_offensive.inference.description import Description, is_probability
+from hf_offensive.inference.judgement import MAX_CHARACTERS, Judgement, Request
+from hf_offensive.inference.model import Model
+from hf_offensive.inference.policy import Policy
 from hf_offensive.inference.prediction import Prediction
-from hf_offensive.inference.runtimes import open_runtime
-from hf_offensive.inference.scoring import Scores
-from hf_offensive.models.language import LanguageCheck
-from hf_offensive.models.normalization import Normalizer
-from hf_offensive.models.normalization_files import NORMALIZER_FILE, load_normalizer
-from hf_offensive.models.windows import Windowing
+from hf_offensive.inference.reading import Route, Router, language_code
+from hf_offensive.inference.rule import SWEARING, Rule
 
-MAX_CHARACTERS = 2_000_000
-"""A longer text gets the status `too_long`."""
+__all__ = ["MAX_CHARACTERS", "Detector", "ModelSource", "PolicySource"]
 
-_CHUNK_TEXTS = 1024
-_CHUNK_CHARACTERS = 200_000
+ModelSource = str | Path | Sequence[str | Path] | None
+PolicySource = Policy | str | Path | None
+
 # Below this, starting threads costs more than they save.
 _FEWEST_THREADED_CHARACTERS = 2000
-
-
-def language_check(normalizer: Normalizer | None = None) -> LanguageCheck:
-    return LanguageCheck(normalizer, partial(load_normalizer, BUNDLED / NORMALIZER_FILE))
+_POLICIES_REMEMBERED = 256
+_RUDE_LABELS = (SWEARING, "insult", "hate", "sexual")
+_RUDE_SCORE = 0.2
 
 
 class Detector:
-    """Scores texts with any hf_offensive checkpoint. It is safe to share between threads, and to pickle."""
+    """Judges texts with one or more hf_offensive checkpoints. It is safe to share between threads, and to pickle.
+
+    `checkpoint`, `description` and `thresholds` are those of the first model.
+    """
 
     def __init__(
         self,
-        checkpoint: Checkpoint,
-        *,
+        *checkpoints: Checkpoint,
+        policy: PolicySource = None,
         thresholds: Mapping[str, float] | None = None,
         device: str = "cpu",
         threads: int | None = None,
     ) -> None:
         if threads is not None and threads < 1:
             raise InputError(f"threads must be at least 1, not {threads}.")
-        self.checkpoint = checkpoint
-        self.policy = Policy(checkpoint.config, thresholds)
-        self._options = {"thresholds": thresholds, "device": device, "threads": threads}
-        threads = threads or cpu_count()
-        self._encoder = TextEncoder(checkpoint, threads=threads)
-        self._runtime = open_runtime(checkpoint, device=str(device), threads=threads)
-        self._windowing = Windowing.from_config(checkpoint.config)
-        self._language = language_check(self._encoder.normalizer) if checkpoint.config.get("language") == "en" else None
+        self.checkpoints, self.checkpoint = checkpoints, checkpoints[0]
+        self.policy = Policy.of(policy)
+        self._options = {"policy": self.policy, "thresholds": thresholds, "device": device, "threads": threads}
+        self._harmful = list(dict.fromkeys(name for one in checkpoints for name in one.description.harmful))
+        self._thresholds = self._checked(thresholds or {})
+        self._rules = lru_cache(_POLICIES_REMEMBERED)(self._rules_under)
+        self._rules(self.policy)
+        self._router = Router([checkpoint.description for checkpoint in checkpoints])
+        self._models = [Model(one, device=str(device), threads=threads or cpu_count()) for one in checkpoints]
+        # A fault in the user's own files must show now. A bundled model can wait until a text needs it.
+        for position, model in enumerate(self._models):
+            if position == 0 or model.checkpoint.name not in BUNDLED:
+                model.load()
 
     @classmethod
     def load(
         cls,
-        model: str | Path | None = None,
+        model: ModelSource = None,
         *,
+        policy: PolicySource = None,
         thresholds: Mapping[str, float] | None = None,
         device: str = "cpu",
         threads: int | None = None,
         revision: str | None = None,
     ) -> "Detector":
-        """Open the bundled model, a folder or a Hub id. A checkpoint's own code is never run.
+        """Open both bundled models, or the ones named. A checkpoint's own code is never run.
 
         Args:
-            thresholds: `{label: score}`, in place of the checkpoint's thresholds for those labels.
+            model: "english", "multilingual", a folder, a Hub id, or a list. A text goes to the first that reads it.
+            policy: A `Policy`, or the path of its file.
+            thresholds: `{label: score}`, in place of the checkpoints' thresholds for those labels.
             device: "cpu" runs on ONNX Runtime. Any other torch device, such as "cuda", runs on torch.
             threads: The default is the cores that this process may use.
             revision: A branch, tag or commit of a Hub repository.
         """
-        return cls(Checkpoint.open(model, revision=revision), thresholds=thresholds, device=device, threads=threads)
+        sources = (
+            [model] if isinstance(model, str | Path) else model or [path for path in BUNDLED.values() if path.exists()]
+        )
+        checkpoints = [Checkpoint.open(source, revision=revision) for source in sources]
+        return cls(*checkpoints, policy=policy, thresholds=thresholds, device=device, threads=threads)
 
-    def __reduce__(self) -> tuple[Callable[..., "Detector"], tuple[Path | None]]:
-        folder = None if self.checkpoint.folder == BUNDLED.resolve() else self.checkpoint.folder
-        return partial(type(self).load, **self._options), (folder,)  # type: ignore[arg-type]
+    def __reduce__(self) -> tuple[Callable[..., "Detector"], tuple[list[str]]]:
+        return partial(_reopen, type(self), **self._options), ([checkpoint.name for checkpoint in self.checkpoints],)
+
+    def _checked(self, thresholds: Mapping[str, float]) -> dict[str, float]:
+        for label, value in thresholds.items():
+            if label not in self._harmful:
+                raise InputError(f'No threshold can be set for "{label}". The labels that flag are {self._harmful}.')
+            if not is_probability(value):
+                raise InputError(f'The threshold for "{label}" must be a number from 0 to 1, not {value!r}.')
+        return {label: float(value) for label, value in thresholds.items()}
+
+    def _rules_under(self, policy: Policy) -> Callable[[int, str | None], Rule]:
+        policy.check_labels(self._harmful, SWEARING)
+        descriptions, thresholds = [checkpoint.description for checkpoint in self.checkpoints], self._thresholds
+
+        @cache
+        def rule(model: int, language: str | None) -> Rule:
+            return Rule(descriptions[model], language=language, thresholds=thresholds, policy=policy)
+
+        return rule
+
+    def _request(self, policy: PolicySource, language: str | None, explain: bool) -> Request:
+        policy = self.policy if policy is None else Policy.of(policy)
+        stated = None if language is None else language_code(language)
+        return Request(self._models, self._router, self._rules(policy), policy, stated, explain)
+
+    @property
+    def description(self) -> Description:
+        return self.checkpoint.description
 
     @property
     def labels(self) -> list[str]:
-        return self.policy.labels
+        """Every model's labels. A prediction has those of the models that read its text."""
+        return list(dict.fromkeys(name for one in self.checkpoints for name in one.description.labels))
+
+    @property
+    def languages(self) -> list[str] | None:
+        """The codes of the languages that are judged, or None if some model takes any text."""
+        listed = [checkpoint.description.languages for checkpoint in self.checkpoints]
+        return None if None in listed else list(dict.fromkeys(code for codes in listed for code in codes or ()))
 
     @property
     def thresholds(self) -> dict[str, float]:
-        return dict(self.policy.thresholds)
+        return dict(self.rule().thresholds)
+
+    def rule(self, language: str | None = None, policy: PolicySource = None) -> Rule:
+        """Return the thresholds that hold for a language, by default the first model's, under a policy."""
+        request = self._request(policy, language, explain=False)
+        readers = self._router.route("", request.language).readers if request.language else ()
+        return request.rule(*(readers[0] if readers else (0, None)))
+
+    def load_all(self) -> None:
+        """Load now the models that would otherwise wait for the first text that needs them."""
+        for model in self._models:
+            model.load()
 
     @overload
-    def predict(self, texts: str | None, *, explain: bool = False) -> Prediction: ...  # type: ignore[overload-overlap]
+    def predict(  # type: ignore[overload-overlap]
+        self, texts: str | None, *, explain: bool = False, language: str | None = None, policy: PolicySource = None
+    ) -> Prediction: ...
     @overload
-    def predict(self, texts: Iterable[str | None], *, explain: bool = False) -> list[Prediction]: ...
+    def predict(
+        self,
+        texts: Iterable[str | None],
+        *,
+        explain: bool = False,
+        language: str | None = None,
+        policy: PolicySource = None,
+    ) -> list[Prediction]: ...
 
-    def predict(self, texts: Any, *, explain: bool = False) -> Prediction | list[Prediction]:
-        """Judge one text, or return a list for any other iterable of texts. None and NaN count as empty."""
-        if isinstance(texts, str) or _is_missing(texts):
-            return self._start([_as_text(texts, 0)], None, explain)()[0]
-        return list(self.stream(texts, explain=explain))
+    def predict(
+        self, texts: Any, *, explain: bool = False, language: str | None = None, policy: PolicySource = None
+    ) -> Prediction | list[Prediction]:
+        """Judge one text, or return a list for any other iterable of texts. None and NaN count as empty.
 
-    def stream(self, texts: Iterable[str | None], *, explain: bool = False) -> Iterator[Prediction]:
-        """Yield predictions in order, holding only a few thousand texts at a time."""
-        if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns") or not isinstance(texts, Iterable):
-            raise TypeError(f"Expected a text or a list or column of texts, but got {type(texts).__name__}.")
-        workers = self._runtime.workers
+        Args:
+            language: The texts' language, if the caller knows it. It replaces detection.
+            policy: In place of the detector's own, for this call.
+        """
+        if isinstance(texts, str) or feeding.is_missing(texts):
+            return Judgement([feeding.as_text(texts)], self._request(policy, language, explain)).finish()[0]
+        return list(self.stream(texts, explain=explain, language=language, policy=policy, live=False))
+
+    def stream(self, texts: Iterable[str | None], **options: Any) -> Iterator[Prediction]:
+        """Yield predictions in order, as their texts arrive. It takes the options of `stream_batches`."""
+        for _, predictions in self.stream_batches(texts, **options):
+            yield from predictions
+
+    def stream_batches(
+        self,
+        texts: Iterable[str | None],
+        *,
+        explain: bool = False,
+        language: str | None = None,
+        policy: PolicySource = None,
+        live: bool = True,
+    ) -> Iterator[tuple[list[str], list[Prediction]]]:
+        """Yield the texts in batches, each with its predictions, holding only a few thousand at a time.
+
+        Args:
+            live: Read an iterator in a second thread, and answer what has arrived. Otherwise, wait for full batches.
+        """
+        request = self._request(policy, language, explain)
+        chunked = feeding.live_chunks if live and not isinstance(texts, Sized) else feeding.whole_chunks
+        workers = self._models[0].runtime.workers
         with ThreadPoolExecutor(workers) if workers > 1 else nullcontext() as pool:
-            # The next chunk is cleaned while the pool still scores the last.
-            started: deque[Callable[[], list[Prediction]]] = deque()
-            for chunk, characters in _chunks(texts):
-                started.append(self._start(chunk, pool if characters >= _FEWEST_THREADED_CHARACTERS else None, explain))
-                if len(started) > 1:
-                    yield from started.popleft()()
-            for finish in started:
-                yield from finish()
+            waiting = None
+            # The next chunk is read while the pool still scores the last.
+            for chunk in chunked(feeding.checked(texts)):
+                worth_threads = sum(map(len, chunk)) >= _FEWEST_THREADED_CHARACTERS
+                started = Judgement(chunk, request, pool if worth_threads else None) if chunk else None
+                if waiting:
+                    yield waiting.texts, waiting.finish()
+                waiting = started
+            if waiting:
+                yield waiting.texts, waiting.finish()
+
+    def route(self, text: str, language: str | None = None) -> Route:
+        """Return a text's language and the positions, in `checkpoints`, of the models that would read it."""
+        return self._router.route(text[:MAX_CHARACTERS], None if language is None else language_code(language))
 
     def foreign_language(self, text: str) -> str | None:
-        """Return the code of the language that makes `text` unsupported, or None."""
-        return self._language.foreign_language(text) if self._language else None
+        """Return the code of a language in `text` that no model reads, or None."""
+        return self.route(text).unread
 
     def tree(self, text: str) -> list[tuple[str, int]]:
         """Return the tokens of a text's first window, each with the index of its head. Empty for VGCN-BERT."""
-        cleaned = [self._encoder.normalizer.clean(text[:MAX_CHARACTERS])]
-        encodings = self._encoder.tokenize(cleaned, offsets=True)
-        encodings[0].truncate(self._windowing.size)
-        heads = self._score(self._encoder.inputs(cleaned, encodings)).per_token("heads")
-        tokens = [cleaned[0][start:end] for start, end in encodings[0].offsets]
-        return list(zip(tokens, heads[0].tolist(), strict=True)) if heads else []
+        readers = self._router.route(text[:_FEWEST_THREADED_CHARACTERS]).readers
+        model = self._models[readers[0][0] if readers else 0]
+        return model.tree(text) if model.description.model_type == "sylstm" else []
 
-    def _score(self, fields: dict[str, list[Any]], pool: Executor | None = None) -> Scores:
-        return Scores(fields, runtime=self._runtime, windowing=self._windowing, pool=pool)
+    def mask(self, text: str | None, *, language: str | None = None, policy: PolicySource = None) -> str:
+        """Return `text` with stars in place of swear words, slurs and the policy's blocked terms."""
+        text = feeding.as_text(text)
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(f"A text of {len(text):,} characters cannot be masked. The limit is {MAX_CHARACTERS:,}.")
+        request = self._request(policy, language, explain=False)
 
-    def _start(self, chunk: list[str], pool: Executor | None, explain: bool) -> Callable[[], list[Prediction]]:
-        """Begin scoring a chunk, and return the function that waits for its predictions."""
-        texts = [text for text in chunk if 0 < len(text) <= MAX_CHARACTERS]
-        cleaned = list(map(self._encoder.normalizer.clean, texts))
-        scores = self._score(self._encoder.inputs(cleaned, self._encoder.tokenize(cleaned)), pool) if texts else None
+        def is_rude() -> bool:
+            scores = self.predict(text, language=language, policy=_NO_POLICY).scores
+            # A model with other labels cannot tell, and a star too many does less harm than one too few.
+            return max((scores[label] for label in _RUDE_LABELS if label in scores), default=1) >= _RUDE_SCORE
 
-        def finish() -> list[Prediction]:
-            foreign = list(map(self.foreign_language, texts))
-            predictions = self.policy.decide(scores.logits()) if scores else []
-            for prediction in compress(predictions, foreign):
-                mark_unsupported(prediction)
-            if explain:
-                add_spans(
-                    texts, predictions, encoder=self._encoder, policy=self.policy, score=partial(self._score, pool=pool)
-                )
-            if len(texts) == len(chunk):
-                return predictions
-            judged = iter(predictions)
-            return [next(judged) if 0 < len(text) <= MAX_CHARACTERS else _unjudged(text) for text in chunk]
-
-        return finish
+        return masking.mask(text, request.language, request.policy.terms, is_rude)
 
 
-def _unjudged(text: str) -> Prediction:
-    return Prediction({}, [], "review", "too_long") if text else Prediction({}, [], "allow", "empty")
+_NO_POLICY = Policy()
 
 
-def _is_missing(value: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return (
-        value is None or (isinstance(value, float) and math.isnan(value)) or (pandas is not None and value is pandas.NA)
-    )
-
-
-def _as_text(value: object, position: int) -> str:
-    if isinstance(value, str):
-        return "" if value.isspace() else value
-    if _is_missing(value):
-        return ""
-    raise TypeError(f"Item {position} is {type(value).__name__}, not text. Convert it with str(), or decode it.")
-
-
-def _chunks(texts: Iterable[object]) -> Iterator[tuple[list[str], int]]:
-    chunk: list[str] = []
-    characters = 0
-    for position, value in enumerate(texts):
-        chunk.append(_as_text(value, position))
-        characters += len(chunk[-1])
-        if len(chunk) >= _CHUNK_TEXTS or characters >= _CHUNK_CHARACTERS:
-            yield chunk, characters
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk, characters
+def _reopen(kind: type[Detector], names: list[str], **options: Any) -> Detector:
+    """A bundled model is found by its name, since another machine keeps it elsewhere."""
+    return kind.load([BUNDLED.get(name, Path(name)) for name in names], **options)

@@ -1,28 +1,30 @@
-"""The spans that caused a score, found by taking them out and scoring again."""
+"""The parts of a text that caused its decision, found by taking them out until what is left would be allowed."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hf_offensive.inference.encoding import TextEncoder
-from hf_offensive.inference.policy import Policy
+from hf_offensive.inference.model import Model
 from hf_offensive.inference.prediction import Prediction, Span
-from hf_offensive.inference.scoring import Scores
-from hf_offensive.models.normalization import NOTHING, Word, word_starts
+from hf_offensive.inference.rule import Rule
+from hf_offensive.models.normalization import NOTHING, pieces
+from hf_offensive.models.words import Word, word_starts
 
-LOWEST_EXPLAINED = 0.2
-"""A text with no flag and no harmful score this high has nothing to explain."""
-
-_PASSAGE_WORDS = 80
+_RATIONALE = "token_logits"
+# Without a rationale head each word costs a pass over its passage, so passages are shorter.
+_PASSAGE_WORDS = {True: 80, False: 40}
+_PASSAGES_AT_ONCE = 512
+_MOST_ROUNDS = 8
 _LIKELY_LOGIT = -0.6
-_FALLBACK_WORDS = 3
+_FALLBACK_WORDS = 4
 _LEAST_WEIGHT = 0.02
-_SHARE_OF_STRONGEST = 0.4
+_SHARE_OF_STRONGEST = 0.5
 
 
 @dataclass
@@ -30,9 +32,12 @@ class _Passage:
     """A stretch of one text, short enough that scoring it once for each candidate stays linear in the text."""
 
     owner: int
-    label: int
+    labels: list[int]
     words: list[Word]
-    log_odds: float = 0.0
+    """Those not yet marked."""
+    whole: bool
+    """Whether it is all of its text, and so known to hold the cause."""
+    log_odds: NDArray[Any] = field(default_factory=lambda: np.empty(0))
     candidates: list[range] = field(default_factory=list)
     proposed: bool = False
 
@@ -41,88 +46,138 @@ class _Passage:
         del words[without.start : without.stop]
         return " ".join(words) or NOTHING
 
+    def only(self, part: range) -> str:
+        return " ".join([word.text for word in self.words[part.start : part.stop]])
 
-def add_spans(
-    texts: Sequence[str],
-    predictions: Sequence[Prediction],
-    *,
-    encoder: TextEncoder,
-    policy: Policy,
-    score: Callable[[dict[str, list[Any]]], Scores],
-) -> None:
-    """Fill in each prediction's `spans`, for its strongest label.
 
-    A model with a rationale head proposes a few candidates; for any other, each word is one. A candidate
-    becomes a span only if the label's log-odds fall without it, and that fall is its weight.
+class Explainer:
+    """A model with a rationale head proposes a few candidates. For any other, each word is one.
+
+    A candidate is marked if the flagged labels' log-odds fall without it, or if it would be held alone. The marked
+    words are then taken out and the rest is tried again, because one insult hides the effect of another.
     """
-    passages = []
-    for owner, (text, prediction) in enumerate(zip(texts, predictions, strict=True)):
-        label = max(prediction.flagged or policy.harmful or policy.labels, key=prediction.scores.__getitem__)
-        if prediction.flagged or prediction.scores[label] >= LOWEST_EXPLAINED:
-            words = encoder.normalizer.words(text)
-            parts = (words[start : start + _PASSAGE_WORDS] for start in range(0, len(words), _PASSAGE_WORDS))
-            passages += [_Passage(owner, policy.labels.index(label), part) for part in parts]
-    if not passages:
-        return
-    passages = _propose(passages, encoder, policy, score)
-    reduced = [passage.text(candidate) for passage in passages for candidate in passage.candidates]
-    without = iter(policy.log_odds(score(encoder.inputs(reduced, encoder.tokenize(reduced))).logits()).tolist())
-    for owner, own in groupby(passages, lambda passage: passage.owner):
-        found = []
-        for passage in own:
-            weights = [passage.log_odds - next(without)[passage.label] for _ in passage.candidates]
-            least = max(_LEAST_WEIGHT, 0 if passage.proposed else _SHARE_OF_STRONGEST * max(weights))
-            found += [
-                (passage.words[candidate[0]].start, passage.words[candidate[-1]].end, weight)
-                for candidate, weight in zip(passage.candidates, weights, strict=True)
-                if weight >= least
-            ]
-        predictions[owner].spans = _merge(texts[owner], found)
 
+    def __init__(self, model: Model, rule: Rule, pool: Executor | None) -> None:
+        self._model, self._rule, self._pool = model, rule, pool
+        self._has_head = _RATIONALE in model.runtime.outputs
 
-def _propose(
-    passages: list[_Passage], encoder: TextEncoder, policy: Policy, score: Callable[[dict[str, list[Any]]], Scores]
-) -> list[_Passage]:
-    """Score the passages, and return those that matter, with their candidates."""
-    cleaned = [passage.text() for passage in passages]
-    encodings = encoder.tokenize(cleaned, offsets=True)
-    scores = score(encoder.inputs(cleaned, encodings))
-    token_logits = scores.per_token("token_logits")
-    strongest: dict[int, float] = {}
-    for passage, row in zip(passages, policy.log_odds(scores.logits()).tolist(), strict=True):
-        passage.log_odds = row[passage.label]
-        strongest[passage.owner] = max(passage.log_odds, strongest.get(passage.owner, -np.inf))
-    kept = []
-    for index, passage in enumerate(passages):
-        # Harm that lies elsewhere in a long text needs a passage that is likelier harmful than not.
-        if passage.log_odds >= min(strongest[passage.owner], 0):
-            if token_logits is None:
+    def add_spans(self, texts: Sequence[str], predictions: Sequence[Prediction]) -> None:
+        """Fill in the `spans` of the held texts, in no order. A model that only sorts is explained for its top class."""
+        passages = self._passages(texts, predictions)
+        strongest: dict[int, _Passage] = {}
+        while batch := list(islice(passages, _PASSAGES_AT_ONCE)):
+            held = self._propose(batch)
+            for passage in batch:
+                if not passage.whole:
+                    strongest[passage.owner] = max(strongest.get(passage.owner, passage), passage, key=_top)
+            self._peel(
+                [one for one, is_held in zip(batch, held, strict=True) if is_held or one.whole], texts, predictions
+            )
+        # A long text can be held though no passage is on its own.
+        self._peel(
+            [passage for owner, passage in strongest.items() if not predictions[owner].spans], texts, predictions
+        )
+
+    def _passages(self, texts: Sequence[str], predictions: Sequence[Prediction]) -> Iterator[_Passage]:
+        size, normalizer = _PASSAGE_WORDS[self._has_head], self._model.encoder.normalizer
+        for owner, (text, prediction) in enumerate(zip(texts, predictions, strict=True)):
+            names = [str(prediction.label)] if prediction.decision is None else prediction.flagged
+            labels = list(map(self._rule.labels.index, names))
+            for offset, piece in pieces(text) if labels else ():
+                words = normalizer.piece_words(piece, offset)
+                whole = len(piece) == len(text) and len(words) <= size
+                # Passages overlap, so that no phrase is only ever seen in halves.
+                for start in range(0, max(len(words) - size // 6, min(len(words), 1)), size - size // 6):
+                    yield _Passage(owner, labels, words[start : start + size], whole)
+
+    def _peel(self, passages: list[_Passage], texts: Sequence[str], predictions: Sequence[Prediction]) -> None:
+        for _ in range(_MOST_ROUNDS):
+            if not passages:
+                return
+            unfinished = []
+            for passage, marks, finished in self._try_candidates(passages):
+                predictions[passage.owner].spans += self._spans(texts[passage.owner], passage, marks)
+                gone = {index for part, _ in marks for index in part}
+                passage.words = [word for index, word in enumerate(passage.words) if index not in gone]
+                if marks and passage.words and not finished:
+                    unfinished.append(passage)
+            passages = [one for one, held in zip(unfinished, self._propose(unfinished), strict=True) if held]
+
+    def _score(self, cleaned: list[str], token_output: str | None = None) -> tuple[NDArray[Any], list[bool], Any]:
+        """Return the log-odds, whether each text would be held, and the token output."""
+        scores = self._model.score(self._model.encoder.encode_cleaned(cleaned), self._pool, token_output)
+        logits = scores.logits()
+        held = self._rule.flags(self._rule.probabilities(logits)).any(axis=1).tolist()
+        return self._rule.log_odds(logits), held, token_output and scores.per_token()
+
+    def _propose(self, passages: list[_Passage]) -> list[bool]:
+        """Score the passages and give each its candidates. Return which would be held."""
+        if not passages:
+            return []
+        cleaned = [passage.text() for passage in passages]
+        log_odds, held, token_logits = self._score(cleaned, _RATIONALE if self._has_head else None)
+        for index, passage in enumerate(passages):
+            passage.log_odds = log_odds[index]
+            if not self._has_head:
                 passage.candidates = [range(word, word + 1) for word in range(len(passage.words))]
             else:
-                _choose_candidates(passage, token_logits[index], encodings[index].offsets)
-            kept.append(passage)
-    return kept
+                # Each word is at least one token, so equal counts mean one token a word.
+                one_each = len(token_logits[index]) == len(passage.words)
+                offsets = None if one_each else self._model.encoder.offsets(cleaned[index])
+                _choose_candidates(passage, token_logits[index], offsets)
+        return held
+
+    def _try_candidates(self, passages: list[_Passage]) -> Iterator[tuple[_Passage, list[tuple[range, float]], bool]]:
+        """Yield each passage, its marked candidates with their weights, and whether the rest is known to be allowed."""
+        pairs = [(passage, part) for passage in passages for part in passage.candidates]
+        trials = [passage.text(without=part) for passage, part in pairs] + [one.only(part) for one, part in pairs]
+        log_odds, held, _ = self._score([*trials, NOTHING])
+        start = 0
+        for passage in passages:
+            without = slice(start, start := start + len(passage.candidates))
+            alone = slice(without.start + len(pairs), without.stop + len(pairs))
+            falls = (passage.log_odds - log_odds[without])[:, passage.labels].max(axis=1).tolist()
+            rises = (log_odds[alone] - log_odds[-1])[:, passage.labels].max(axis=1).tolist()
+            least = max(_LEAST_WEIGHT, 0 if passage.proposed else _SHARE_OF_STRONGEST * max(falls))
+            marked = {
+                index: fall if fall >= least else rise
+                for index, (fall, rise, suffices) in enumerate(zip(falls, rises, held[alone], strict=True))
+                if fall >= least or (suffices and rise >= _LEAST_WEIGHT and not held[-1])
+            }
+            finished = any(not held[without][index] for index in marked)
+            yield passage, [(passage.candidates[index], weight) for index, weight in marked.items()], finished
+
+    def _spans(self, text: str, passage: _Passage, marks: list[tuple[range, float]]) -> Iterator[Span]:
+        for part, weight in marks:
+            for first, last in _stretches(text, passage.words[part.start : part.stop]):
+                for start, end in self._model.encoder.normalizer.undecorated(text, first, last):
+                    yield Span(start, end, text[start:end], weight)
 
 
-def _choose_candidates(passage: _Passage, token_logits: NDArray[Any], offsets: list[tuple[int, int]]) -> None:
-    starts = word_starts(passage.words)
+def _top(passage: _Passage) -> float:
+    return passage.log_odds[passage.labels].max()
+
+
+def _stretches(text: str, words: list[Word]) -> list[tuple[int, int]]:
+    """Join the words' spans wherever only white space lies between them."""
+    stretches: list[tuple[int, int]] = []
+    for _, start, end in sorted(words, key=lambda word: word.start):
+        if stretches and not text[stretches[-1][1] : start].strip():
+            stretches[-1] = stretches[-1][0], max(end, stretches[-1][1])
+        else:
+            stretches.append((start, end))
+    return stretches
+
+
+def _choose_candidates(passage: _Passage, token_logits: NDArray[Any], offsets: list[tuple[int, int]] | None) -> None:
+    """Take the runs of words that the head finds likely or, if there are none, its few likeliest words."""
     likely = np.flatnonzero(token_logits >= _LIKELY_LOGIT)
     passage.proposed = len(likely) > 0
-    tokens = likely if passage.proposed else token_logits.argsort()[-_FALLBACK_WORDS:]
-    words = sorted({bisect_right(starts, offsets[token][1] - 1) - 1 for token in tokens.tolist()})
-    for word in words:
-        if passage.proposed and passage.candidates and passage.candidates[-1].stop == word:
-            passage.candidates[-1] = range(passage.candidates[-1].start, word + 1)
-        else:
-            passage.candidates.append(range(word, word + 1))
-
-
-def _merge(text: str, found: list[tuple[int, int, float]]) -> list[Span]:
-    """Join the spans that overlap, as the words of one emoji's name do, and put the strongest first."""
-    spans: list[Span] = []
-    for start, end, weight in sorted(found):
-        if spans and start < spans[-1].end:
-            last = spans.pop()
-            start, end, weight = last.start, max(end, last.end), max(weight, last.weight)
-        spans.append(Span(start, end, text[start:end], weight))
-    return sorted(spans, key=lambda span: -span.weight)
+    words = (likely if passage.proposed else token_logits.argsort()[-_FALLBACK_WORDS:]).tolist()
+    if offsets:
+        starts = word_starts(passage.words)
+        words = [bisect_right(starts, offsets[token][1] - 1) - 1 for token in words]
+    numbered = enumerate(sorted(set(words)))
+    runs = groupby(numbered, lambda pair: pair[1] - pair[0] if passage.proposed else pair[1])
+    members = ([word for _, word in run] for _, run in runs)
+    passage.candidates = [range(run[0], run[-1] + 1) for run in members]

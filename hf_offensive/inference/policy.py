@@ -1,76 +1,117 @@
-"""From logits to probabilities, flags and decisions."""
+"""A community's own rules, and the file that holds them."""
 
-from collections.abc import Mapping
-from itertools import compress
-from numbers import Real
-from typing import Any
+import tomllib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
+from hf_offensive.errors import PolicyError
+from hf_offensive.inference.description import is_probability
+from hf_offensive.inference.ignoring import IGNORABLE
+from hf_offensive.inference.prediction import DECISIONS, Decision
+from hf_offensive.inference.terms import Terms
 
-from hf_offensive.errors import InputError
-from hf_offensive.inference.prediction import Decision, Prediction
-from hf_offensive.models.windows import MULTI_LABEL
-
-_DECISIONS: tuple[Decision, ...] = ("allow", "review", "block")
-
-
-def mark_unsupported(prediction: Prediction) -> None:
-    """A text in another language keeps its scores, but was not really judged, so it is never allowed."""
-    prediction.status = "unsupported_language"
-    if prediction.decision == "allow":
-        prediction.decision = "review"
+MAX_FILE_BYTES = 10_000_000
+LONGEST_TERM = 200
 
 
+@dataclass(frozen=True, eq=False)
 class Policy:
-    """A checkpoint's thresholds, with the user's own laid over them.
+    """What a community allows, holds and blocks. The default changes nothing.
 
-    Any flagged label asks for review. A flagged label that also reaches its block threshold blocks.
+    Attributes:
+        swearing: What becomes of swearing that is aimed at nobody.
+        allow: Words and phrases that are never a reason to hold a text. The rest of the text is still judged.
+        review: Words and phrases that hold a text, however they are disguised. Those in `block` block it.
+        ignore: Parts of a text that are not judged: "quotes" and "code", in Markdown and BBCode.
+        labels: `{label: {"review": threshold, "block": threshold}}`. Either may be left out, or be False for never.
+        name: What errors and metrics call the policy.
     """
 
-    def __init__(self, config: Mapping[str, Any], thresholds: Mapping[str, float] | None = None) -> None:
-        self.labels: list[str] = list(config["id2label"].values())
-        self.multi_label = config.get("problem_type") == MULTI_LABEL
-        self.harmless: list[str] = config.get("harmless_labels") or []
-        self.moderates = self.multi_label or bool(self.harmless)
-        self.harmful = [label for label in self.labels if label not in self.harmless] if self.moderates else []
-        for label, value in (thresholds or {}).items():
-            if label not in self.harmful:
-                raise InputError(f'No threshold can be set for "{label}". The labels that flag are {self.harmful}.')
-            if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-                raise InputError(f'The threshold for "{label}" must be a number from 0 to 1, not {value!r}.')
-        # One of K exclusive classes always reaches 1/K, so a harmful top class is never allowed.
-        default = 0.5 if self.multi_label else 1 / len(self.labels)
-        given = {**(config.get("thresholds") or {}), **(thresholds or {})}
-        self.thresholds = {label: float(given.get(label, default)) for label in self.harmful}
-        self.block_thresholds: dict[str, float] = config.get("block_thresholds") or {}
-        self._flag = np.array([self.thresholds.get(label, np.inf) for label in self.labels])
-        self._block = np.maximum(self._flag, [self.block_thresholds.get(label, np.inf) for label in self.labels])
+    swearing: Decision = "review"
+    allow: Sequence[str] = ()
+    review: Sequence[str] = ()
+    block: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    labels: Mapping[str, Mapping[str, float | Literal[False]]] = field(default_factory=dict)
+    name: str = "default"
 
-    def log_odds(self, logits: NDArray[Any]) -> NDArray[np.float64]:
-        """Return each label's log-odds against everything else, `(texts, labels)`."""
-        logits = logits.astype(np.float64)
-        if self.multi_label:
-            return logits
-        others = np.where(np.eye(len(self.labels), dtype=bool), -np.inf, logits[:, None])
-        return logits - np.logaddexp.reduce(others, axis=2)
+    def __post_init__(self) -> None:
+        if self.swearing not in DECISIONS:
+            raise self._mistake("swearing", self.swearing, _choices(DECISIONS))
+        for key in (*DECISIONS, "ignore"):
+            self._check_list(key)
+        if strange := [part for part in self.ignore if part not in IGNORABLE]:
+            raise self._mistake("ignore", strange[0], _choices(IGNORABLE))
+        if not isinstance(self.labels, Mapping):
+            raise self._mistake("labels", self.labels, "a table for each label, such as [labels.threat]")
+        for label, limits in self.labels.items():
+            self._check_limits(f"labels.{label}", limits)
+        _ = self.terms
 
-    def probabilities(self, logits: NDArray[Any]) -> NDArray[np.float64]:
-        return np.exp(-np.logaddexp(0, -self.log_odds(logits)))
+    @classmethod
+    def from_file(cls, path: str | Path) -> "Policy":
+        """Read a TOML file. The policy's name is the file's, without its ending."""
+        path = Path(path).expanduser()
+        try:
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise PolicyError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
+            values = tomllib.loads(path.read_text("utf-8-sig"))
+        except (OSError, ValueError, RecursionError) as error:
+            raise PolicyError(f"{path} cannot be read as a policy, which is TOML in UTF-8: {error}") from error
+        keys = [entry.name for entry in fields(cls) if entry.name != "name"]
+        if unknown := [key for key in values if key not in keys]:
+            raise PolicyError(f'{path} has the key "{unknown[0]}". The keys are {", ".join(keys)}.')
+        return cls(**values, name=path.stem)
 
-    def decide(self, logits: NDArray[Any]) -> list[Prediction]:
-        return self.apply(self.probabilities(logits))
+    @classmethod
+    def of(cls, source: "Policy | str | Path | None") -> "Policy":
+        """Return `source` if it is a policy, or else the file that it names, or the default."""
+        return source if isinstance(source, Policy) else cls() if source is None else cls.from_file(source)
 
-    def apply(self, scores: NDArray[Any]) -> list[Prediction]:
-        flags = scores >= self._flag
-        levels = flags.any(axis=1).astype(int) + (scores >= self._block).any(axis=1)
-        labels = self.labels
-        return [
-            Prediction(
-                dict(zip(labels, row, strict=False)),
-                list(compress(labels, flagged)) if level else [],
-                _DECISIONS[level] if self.moderates else None,
-                "ok",
-            )
-            for row, flagged, level in zip(scores.tolist(), flags.tolist(), levels.tolist(), strict=True)
-        ]
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), tuple(getattr(self, entry.name) for entry in fields(self))
+
+    @cached_property
+    def terms(self) -> Terms | None:
+        """The terms of all three lists, each with its decision as its kind."""
+        listed = [(term, decision) for decision in DECISIONS for term in getattr(self, decision)]
+        try:
+            return Terms(listed) if listed else None
+        except ValueError as error:
+            raise PolicyError(f'In the policy "{self.name}", {error}') from error
+
+    def check_labels(self, known: Collection[str], swearing_label: str) -> None:
+        """Refuse a policy that asks for something that the models cannot tell."""
+        if unknown := [label for label in self.labels if label not in known]:
+            raise self._mistake("labels", unknown[0], f"a label that the model flags: {', '.join(known)}")
+        if self.swearing != "review" and swearing_label not in known:
+            raise self._mistake("swearing", self.swearing, f'"review", because the model has no "{swearing_label}"')
+
+    def _check_list(self, key: str) -> None:
+        entries = getattr(self, key)
+        if not isinstance(entries, list | tuple | set | frozenset):
+            raise self._mistake(key, entries, 'a list of texts, such as ["one", "two words"]')
+        for entry in entries:
+            if not isinstance(entry, str) or not 0 < len(entry.strip()) <= LONGEST_TERM:
+                raise self._mistake(key, entry, f"a text of 1 to {LONGEST_TERM} characters")
+
+    def _check_limits(self, key: str, limits: Any) -> None:
+        if not isinstance(limits, Mapping):
+            raise self._mistake(key, limits, "a table with review, block or both")
+        for name, value in limits.items():
+            if name not in ("review", "block"):
+                raise self._mistake(key, name, '"review" or "block". Other keys go above the first [labels] table')
+            if value is not False and not is_probability(value):
+                raise self._mistake(f"{key}.{name}", value, "a number from 0 to 1, or false")
+        if limits.get("block", False) is not False and limits.get("review", False) > limits["block"]:
+            raise self._mistake(f"{key}.block", limits["block"], f"at least its review threshold, {limits['review']}")
+
+    def _mistake(self, key: str, value: object, allowed: str) -> PolicyError:
+        return PolicyError(f'In the policy "{self.name}", {key} has {value!r:.80}, where it takes {allowed}.')
+
+
+def _choices(values: Collection[str]) -> str:
+    return " or ".join(f'"{value}"' for value in values)

@@ -1,15 +1,26 @@
 """The engines that run one padded batch of windows: ONNX Runtime on a CPU, and torch elsewhere."""
 
 import logging
-from contextlib import nullcontext
+import mmap
+import os
+import subprocess
+import sys
+from contextlib import nullcontext, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
-import onnxruntime
 from numpy.typing import NDArray
 
-from hf_offensive.errors import InputError
-from hf_offensive.inference.checkpoint import FINGERPRINT_KEY, ONNX_FILE, Checkpoint
+from hf_offensive.errors import CheckpointError, InputError, needs_extra
+from hf_offensive.inference.checkpoint import FINGERPRINT_KEY, ONNX_FILE, WEIGHTS_FILE, Checkpoint
+
+# ONNX Runtime's builds report to Microsoft, and keep a device id, unless this is set before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+# For a program that imported it first.
+onnxruntime.disable_telemetry_events()
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -22,41 +33,51 @@ class Runtime(Protocol):
     batch_tokens: int
     run_cost: int
     """Starting a run takes about as long as computing this many tokens."""
+    outputs: list[str]
 
-    def run(self, inputs: Arrays) -> Arrays: ...
+    def run(self, inputs: Arrays, outputs: list[str]) -> Arrays: ...
 
 
 class OnnxRuntime:
     """A small model runs one batch on each core. A large one spreads each batch over the cores."""
 
-    batch_tokens = 2048
-    run_cost = 64
+    # One thread cleans the text, and keeps about this many busy. More would only queue for the interpreter's lock.
+    _MOST_WORKERS = 4
 
-    def __init__(self, path: Path, *, threads: int, small: bool) -> None:
-        self.workers = threads if small else 1
+    def __init__(self, graph: Path | bytes, checkpoint: Checkpoint, *, threads: int) -> None:
+        small = checkpoint.description.model_type == "sylstm"
+        self.workers = min(threads, self._MOST_WORKERS) if small else 1
+        self.batch_tokens, self.run_cost = (2048, 64) if small else (512, 8)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1 if small else threads
-        options.log_severity_level = 3
+        options.log_severity_level = 4
         # A memory plan is kept for each input shape, and shapes here rarely repeat.
         options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        self._outputs = [output.name for output in self._session.get_outputs()]
+        # Idle threads would otherwise spin, on cores that the other model needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        content = graph if isinstance(graph, bytes) else graph.read_bytes()
+        # The graph points at its weights in the safetensors file, wherever the graph itself is kept.
+        with open(checkpoint.folder / WEIGHTS_FILE, "rb") as file:
+            weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        options.add_external_initializers_from_files_in_memory([WEIGHTS_FILE], [weights], [len(weights)])
+        self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        self.outputs = [output.name for output in self._session.get_outputs()]
         self.fingerprint = self._session.get_modelmeta().custom_metadata_map.get(FINGERPRINT_KEY)
 
-    def run(self, inputs: Arrays) -> Arrays:
-        return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
+    def run(self, inputs: Arrays, outputs: list[str]) -> Arrays:
+        return dict(zip(outputs, self._session.run(outputs, inputs), strict=True))
 
 
 class TorchRuntime:
     workers = 1
-    batch_tokens = OnnxRuntime.batch_tokens
-    run_cost = OnnxRuntime.run_cost
+    batch_tokens = 2048
+    run_cost = 64
 
     def __init__(self, checkpoint: Checkpoint, device: str, *, dtype: str = "float32") -> None:
-        import torch
+        with needs_extra("train"):
+            import torch
 
-        from hf_offensive.inference.torch_models import load_model
-
+            from hf_offensive.inference.torch_models import load_model
         try:
             self._device = torch.empty(0, device=device).device
         except (AssertionError, ImportError, RuntimeError) as error:
@@ -64,45 +85,54 @@ class TorchRuntime:
         if self._device.type != "cpu":
             self.batch_tokens, self.run_cost = 32_768, 4096
         self._model = load_model(checkpoint.folder).to(self._device, getattr(torch, dtype))
+        self.outputs = self._model.window_outputs()
 
-    def run(self, inputs: Arrays) -> Arrays:
+    def run(self, inputs: Arrays, outputs: list[str]) -> Arrays:
         import torch
 
         from hf_offensive.inference.cuda import steady_kernels
 
         with torch.inference_mode(), steady_kernels() if self._device.type == "cuda" else nullcontext():
             tensors = {name: torch.from_numpy(value).to(self._device) for name, value in inputs.items()}
-            outputs = self._model.score_window(**tensors)
-        return {name: (value if name == "heads" else value.float()).cpu().numpy() for name, value in outputs.items()}
+            scored = self._model.score_window(**tensors)
+        return {name: (scored[name] if name == "heads" else scored[name].float()).cpu().numpy() for name in outputs}
 
 
 def open_runtime(checkpoint: Checkpoint, *, device: str, threads: int) -> Runtime:
     """Return ONNX Runtime for the device "cpu", and torch for any other, such as "cuda" or "cpu:0"."""
-    return (current_onnx(checkpoint, threads=threads) if device == "cpu" else None) or TorchRuntime(checkpoint, device)
+    if device != "cpu":
+        return TorchRuntime(checkpoint, device)
+    own = current_onnx(checkpoint.folder / ONNX_FILE, checkpoint, threads=threads)
+    return own or _cached_onnx(checkpoint, threads) or TorchRuntime(checkpoint, device)
 
 
-def current_onnx(checkpoint: Checkpoint, *, threads: int, export_to: Path | None = None) -> OnnxRuntime | None:
-    """Open the checkpoint's graph if it was made from these weights. Otherwise export one, by default to the cache."""
-    fingerprint = checkpoint.fingerprint()
+def current_onnx(graph: Path, checkpoint: Checkpoint, *, threads: int = 1) -> OnnxRuntime | None:
+    """Open a graph if it is whole, and was made from these weights."""
+    with suppress(Exception):  # ONNX Runtime's errors share no narrower class.
+        runtime = OnnxRuntime(graph, checkpoint, threads=threads)
+        if runtime.fingerprint == checkpoint.fingerprint():
+            return runtime
+    return None
 
-    def current(path: Path) -> OnnxRuntime | None:
-        try:
-            runtime = OnnxRuntime(path, threads=threads, small=checkpoint.config["model_type"] == "sylstm")
-        except Exception:  # Missing or damaged. ONNX Runtime's errors share no narrower class.
-            return None
-        return runtime if runtime.fingerprint == fingerprint else None
 
-    if runtime := current(checkpoint.folder / ONNX_FILE):
-        return runtime
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
-    path = export_to or Path(HF_ASSETS_CACHE, "hf_offensive", f"{fingerprint}.onnx")
-    if runtime := current(path):
-        return runtime
-    from hf_offensive.inference.onnx_export import ExportError, export_onnx
+def _cached_onnx(checkpoint: Checkpoint, threads: int) -> OnnxRuntime | None:
+    from huggingface_hub import cached_assets_path
 
     try:
-        export_onnx(checkpoint, path)
-    except (ExportError, OSError) as error:
-        logger.warning("This model will run on torch, which is slower. %s", error)
-    return current(path)
+        path = cached_assets_path("hf_offensive", "onnx") / f"{checkpoint.fingerprint()}.onnx"
+    except OSError as error:
+        logger.warning("This model will run on torch, which is slower, because there is no cache: %s", error)
+        return None
+    if runtime := current_onnx(path, checkpoint, threads=threads):
+        return runtime
+    if not all(map(find_spec, ("torch", "transformers", "onnx"))):
+        raise CheckpointError(
+            f'{checkpoint.folder} has no {ONNX_FILE} for its weights. Making one takes the "train" extra: run '
+            'pip install ".[train]" in a checkout of hf_offensive, or use a copy written by hf-offensive export.'
+        )
+    # In a process of its own, so that this one never holds torch.
+    command = [sys.executable, "-P", "-m", "hf_offensive.hub.onnx_export", str(checkpoint.folder), str(path)]
+    exported = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if exported.returncode:
+        logger.warning("This model will run on torch, which is slower. %s", exported.stderr.strip().rpartition("\n")[2])
+    return current_onnx(path, checkpoint, threads=threads)

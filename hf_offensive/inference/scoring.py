@@ -1,42 +1,66 @@
 """Running a model over texts of any length: windows, batches by length, and the cores."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hf_offensive.inference.encoding import Encoded
 from hf_offensive.inference.runtimes import Arrays, Runtime
-from hf_offensive.models.windows import Windowing
+from hf_offensive.models.windows import Windowing, heads_within
+
+
+class _Windows(NamedTuple):
+    """Each text's windows, in order: whose each is, where in that text it starts, and its width."""
+
+    texts: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    widths: NDArray[np.int64]
 
 
 class Scores:
     """The model's outputs for some texts. With a pool, they are computed in the background from the start."""
 
     def __init__(
-        self, fields: dict[str, list[Any]], *, runtime: Runtime, windowing: Windowing, pool: Executor | None = None
+        self,
+        encoded: Encoded,
+        *,
+        runtime: Runtime,
+        windowing: Windowing,
+        pool: Executor | None = None,
+        token_output: str | None = None,
     ) -> None:
-        self._windowing = windowing
-        self._lengths = list(map(len, fields["input_ids"]))
-        # Row i is text i, or its first window. Further windows follow the texts.
-        self._window_rows: dict[int, list[int]] = {}
-        rows = {name: list(values) for name, values in fields.items()}
-        for text, length in enumerate(self._lengths):
-            if length > windowing.size:
-                before = len(rows["input_ids"])
-                for name, values in rows.items():
-                    values[text], *further = windowing.split(name, values[text]).tolist()
-                    values += further
-                self._window_rows[text] = [text, *range(before, len(rows["input_ids"]))]
-        lengths = np.array(list(map(len, rows["input_ids"])))
-        self._order = lengths.argsort(kind="stable")
-        batches = list(_batches(rows, self._order, lengths[self._order], runtime))
-        run: Callable[..., Iterator[Arrays]] = pool.map if pool and len(batches) > 1 else map
-        self._pending = run(runtime.run, batches)
+        self._encoded, self._runtime, self._windowing = encoded, runtime, windowing
+        self._wanted = ["logits", token_output] if token_output else ["logits"]
         self._outputs: list[Arrays] = []
+        self._single = len(encoded.lengths) == 1 and encoded.lengths[0] <= windowing.size
+        if self._single:
+            self._pending: Iterator[Arrays] = map(self._run_whole, [encoded])
+            return
+        self._text_starts = encoded.lengths.cumsum() - encoded.lengths
+        self._windows = _cut(encoded.lengths, windowing)
+        self._order = self._windows.widths.argsort(kind="stable")
+        batches = [self._order[rows] for rows in _batches(self._windows.widths[self._order].tolist(), runtime)]
+        run: Callable[..., Iterator[Arrays]] = pool.map if pool and len(batches) > 1 else map
+        self._pending = run(self._run, batches)
+
+    def _run_whole(self, encoded: Encoded) -> Arrays:
+        """One text in one window needs no plan, which would take a fifth of its time."""
+        inputs = {name: values.astype(np.int64)[None] for name, values in encoded.fields.items()}
+        return self._runtime.run(inputs | {"attention_mask": np.ones_like(inputs["input_ids"])}, self._wanted)
+
+    def _run(self, rows: NDArray[np.int64]) -> Arrays:
+        texts, starts, widths = (column[rows] for column in self._windows)
+        mask = np.arange(widths[-1]) < widths[:, None]
+        positions = self._windowing.positions(starts, widths, self._encoded.lengths[texts])
+        positions += self._text_starts[texts, None]
+        inputs = {name: (values[positions] * mask).astype(np.int64) for name, values in self._encoded.fields.items()}
+        if "head_ids" in inputs:
+            inputs["head_ids"] = heads_within(inputs["head_ids"], starts, widths)
+        return self._runtime.run(inputs | {"attention_mask": mask.astype(np.int64)}, self._wanted)
 
     def _finished(self) -> list[Arrays]:
         self._outputs += self._pending
@@ -44,47 +68,51 @@ class Scores:
 
     def logits(self) -> NDArray[np.float32]:
         """Return `(texts, labels)`."""
-        by_length = np.concatenate([output["logits"] for output in self._finished()])
-        logits = np.empty_like(by_length)
-        logits[self._order] = by_length
-        for text, rows in self._window_rows.items():
-            logits[text] = np.take_along_axis(logits[rows], self._windowing.choose(logits[rows])[None], axis=0)[0]
-        return logits[: len(self._lengths)]
+        if self._single:
+            return self._finished()[0]["logits"]
+        by_width = np.concatenate([output["logits"] for output in self._finished()])
+        windows = np.empty_like(by_width)
+        windows[self._order] = by_width
+        counts = np.bincount(self._windows.texts)
+        firsts = counts.cumsum() - counts
+        logits = windows[firsts]
+        for text in np.flatnonzero(counts > 1):
+            own = windows[firsts[text] : firsts[text] + counts[text]]
+            logits[text] = np.take_along_axis(own, self._windowing.choose(own)[None], axis=0)[0]
+        return logits
 
-    def per_token(self, name: str) -> list[NDArray[Any]] | None:
-        """Return an output for each text's tokens, the highest where windows overlap, or None if there is none."""
-        if name not in self._finished()[0]:
-            return None
-        rows = dict(zip(self._order.tolist(), (row for output in self._outputs for row in output[name]), strict=True))
-        values = [rows[text][:length] for text, length in enumerate(self._lengths)]
-        for text, own in self._window_rows.items():
-            values[text] = np.full(self._lengths[text], -np.inf)
-            positions = self._windowing.positions(self._lengths[text])
-            np.maximum.at(values[text], positions, [rows[row][: positions.shape[1]] for row in own])
+    def per_token(self) -> list[NDArray[Any]]:
+        """Return the token output for each text, the highest where windows overlap."""
+        rows = [row for output in self._finished() for row in output[self._wanted[1]]]
+        if self._single:
+            return rows
+        values = [np.full(length, -np.inf) for length in self._encoded.lengths]
+        for row, text, start, width in zip(rows, *(column[self._order] for column in self._windows), strict=True):
+            covered = values[text][start : start + width]
+            np.maximum(covered, row[:width], out=covered)
         return values
 
 
-def _batches(
-    rows: dict[str, list[Sequence[int]]], order: NDArray[Any], lengths: NDArray[Any], runtime: Runtime
-) -> Iterator[Arrays]:
-    """Yield padded batches of the rows in `order`, whose `lengths` ascend."""
-    ordered = order.tolist()
-    flat = {
-        name: np.fromiter(chain.from_iterable(map(values.__getitem__, ordered)), np.int64)
-        for name, values in rows.items()
-    }
-    sizes, done, start = lengths.tolist(), 0, 0
-    while start < len(sizes):
-        end = bisect_right(sizes, sizes[start], start)
+def _cut(lengths: NDArray[np.int64], windowing: Windowing) -> _Windows:
+    plans = {text: windowing.plan(int(lengths[text])) for text in np.flatnonzero(lengths > windowing.size)}
+    counts = np.ones_like(lengths)
+    counts[list(plans)] = [len(starts) for starts, _ in plans.values()]
+    windows = _Windows(np.arange(len(lengths)).repeat(counts), np.zeros(counts.sum(), np.int64), lengths.repeat(counts))
+    ends = counts.cumsum()
+    for text, (starts, width) in plans.items():
+        own = slice(ends[text] - len(starts), ends[text])
+        windows.starts[own], windows.widths[own] = starts, width
+    return windows
+
+
+def _batches(widths: list[int], runtime: Runtime) -> Iterator[slice]:
+    """Divide windows, whose `widths` ascend, into batches."""
+    start = 0
+    while start < len(widths):
+        end = bisect_right(widths, widths[start], start)
         # Take in longer rows while their padding costs less than another run would.
-        while end < len(sizes) and (sizes[end] - sizes[end - 1]) * (end - start) <= runtime.run_cost:
-            end = bisect_right(sizes, sizes[end], end)
-        end = min(end, start + max(runtime.batch_tokens // sizes[end - 1], 1))
-        mask = np.arange(sizes[end - 1]) < lengths[start:end, None]
-        count = sum(sizes[start:end])
-        batch = {"attention_mask": mask.astype(np.int64)}
-        for name, values in flat.items():
-            batch[name] = np.zeros(mask.shape, np.int64)
-            batch[name][mask] = values[done : done + count]
-        yield batch
-        done, start = done + count, end
+        while end < len(widths) and (widths[end] - widths[end - 1]) * (end - start) <= runtime.run_cost:
+            end = bisect_right(widths, widths[end], end)
+        end = min(end, start + max(runtime.batch_tokens // widths[end - 1], 1))
+        yield slice(start, end)
+        start = end

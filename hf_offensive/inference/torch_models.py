@@ -22,7 +22,7 @@ _CLASSES: dict[str, tuple[type[WindowedClassifier], type[CleaningTokenizer]]] = 
 def load_model(source: str | Path | None = None) -> WindowedClassifier:
     """Load a classifier in float32. Weights that are missing or misshapen are an error, never random."""
     checkpoint = Checkpoint.open(source)
-    model, report = _CLASSES[checkpoint.config["model_type"]][0].from_pretrained(
+    model, report = _CLASSES[checkpoint.description.model_type][0].from_pretrained(
         checkpoint.folder, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True
     )
     if wrong := [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]:
@@ -32,4 +32,6 @@ def load_model(source: str | Path | None = None) -> WindowedClassifier:
 
 def load_tokenizer(source: str | Path | None = None) -> CleaningTokenizer:
     checkpoint = Checkpoint.open(source)
-    return _CLASSES[checkpoint.config["model_type"]][1].from_pretrained(checkpoint.folder)
+    tokenizer = _CLASSES[checkpoint.description.model_type][1].from_pretrained(checkpoint.folder)
+    checkpoint.check_vocabulary(tokenizer.get_vocab())
+    return tokenizer

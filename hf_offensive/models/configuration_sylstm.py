@@ -3,8 +3,7 @@
 from typing import Any
 
 from .configuration_classifier import ClassifierConfig
-
-PARSERS = ("spacy", "builtin", "random", "none")
+from .parsing import PARSERS
 
 
 class SyLSTMConfig(ClassifierConfig):

@@ -16,6 +16,8 @@ class VGCNBertConfig(ClassifierConfig):
         max_seq_length: The positions that the backbone reads at once, the graph embeddings included.
         num_graph_embeddings: How many embeddings the graph adds to a text. Zero gives the plain encoder.
         num_edges: The stored entries of the adjacency matrix. None means the identity graph.
+        pooling: What the classifier reads: "cls", or the "mean" of all positions, as sentence encoders do.
+        int8_embeddings: Whether the token embeddings are a fixed table of 8-bit rows, a quarter of the size.
     """
 
     model_type = "vgcn_bert"
@@ -27,9 +29,13 @@ class VGCNBertConfig(ClassifierConfig):
     graph_hidden_size: int = 128
     num_edges: int | None = None
     dropout: float = 0.2
+    pooling: str = "cls"
+    int8_embeddings: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
+        if self.pooling not in ("cls", "mean"):
+            raise ValueError(f'Unknown pooling "{self.pooling}". Choose cls or mean.')
         encoder: PreTrainedConfig = self.encoder_config
         positions = getattr(encoder, "max_position_embeddings", None) or self.max_seq_length
         if not self.num_graph_embeddings + 8 <= self.max_seq_length <= positions:

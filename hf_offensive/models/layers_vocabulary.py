@@ -24,7 +24,7 @@ class VocabularyGraph(nn.Module):
         self.projection = nn.Linear(hidden_size, num_embeddings, bias=False)
         self.dropout = nn.Dropout(dropout)
         self.constant: Tensor | None = None
-        """ÃW₁ for the whole vocabulary, which an exporter sets while it traces."""
+        """ÃW₁W₂ for the whole vocabulary, which an exporter sets while it traces."""
 
     def convolve(self, nodes: Tensor) -> Tensor:
         """Return the rows `nodes` of ÃW₁, `(nodes, hidden)`, reading only those nodes' edges."""
@@ -42,7 +42,7 @@ class VocabularyGraph(nn.Module):
         """Return `(batch, num_embeddings, width)` from the `(batch, tokens, width)` embeddings where `mask` holds."""
         if self.constant is None:
             nodes, index = input_ids.unique(return_inverse=True)
-            features = functional.embedding(index, self.dropout(self.convolve(nodes)))
+            shares = functional.embedding(index, self.projection(self.dropout(self.convolve(nodes))))
         else:
-            features = functional.embedding(input_ids, self.constant)
-        return (self.projection(features) * mask[..., None]).transpose(1, 2) @ embeddings
+            shares = functional.embedding(input_ids, self.constant)
+        return (shares * mask[..., None]).transpose(1, 2) @ embeddings

@@ -37,6 +37,10 @@ class WindowedClassifier(PreTrainedModel):
         """Return `logits`, the per-token outputs that the runtime uses and, in training, an `auxiliary_loss`."""
         raise NotImplementedError
 
+    def window_outputs(self) -> list[str]:
+        """Return the names of what `score_window` gives outside training."""
+        return ["logits"]
+
     def save_pretrained(self, save_directory: str | Path, *args: Any, **kwargs: Any) -> None:
         # transformers records only the saved class, so AutoModel would not find the encoder.
         module = type(self).__module__.rpartition(".")[2]
@@ -44,20 +48,19 @@ class WindowedClassifier(PreTrainedModel):
         super().save_pretrained(save_directory, *args, **kwargs)
 
     def _label_logits(self, pooled: Tensor) -> Tensor:
-        logits = self.classifier(pooled).float()
-        if not self.config.label_parents:
-            return logits
-        labels, parents = list(self.config.id2label.values()), self.config.label_parents
-        sources = [labels.index(parents.get(label, label)) for label in labels]
-        certain = logits.new_tensor([0 if label in parents else _CERTAIN for label in labels])
-        combined, pending = logits, set(parents)
-        # Each round settles one more generation: σ(a)σ(b) = σ(-log(e^-a + e^-b + e^-(a+b))).
-        for _ in labels:
-            inherited = combined[:, sources] + certain
-            combined = -torch.stack([-logits, -inherited, -logits - inherited]).logsumexp(dim=0)
-            if not (pending := {label for label in pending if parents[label] in pending}):
-                break
-        return combined
+        """The head predicts each label given its parent. Return the unconditional logits."""
+        conditional = self.classifier(pooled).float()
+        parents = self.config.label_parents
+        if not parents:
+            return conditional
+        labels = list(self.config.id2label.values())
+        parent_columns = [labels.index(parents.get(label, label)) for label in labels]
+        # A label without a parent is treated as the child of something certain.
+        certainty = conditional.new_tensor([0 if label in parents else _CERTAIN for label in labels])
+        logits = conditional
+        for _ in range(_generations(parents)):
+            logits = _logit_of_both(conditional, logits[:, parent_columns] + certainty)
+        return logits
 
     def _classify(self, labels: Tensor | None, **given: Tensor | None) -> SequenceClassifierOutput:
         inputs = {name: value for name, value in given.items() if value is not None}
@@ -66,26 +69,23 @@ class WindowedClassifier(PreTrainedModel):
         windowing = Windowing.from_config(vars(self.config) | {"model_type": self.config.model_type})
         fits = inputs["input_ids"].shape[1] <= windowing.size
         scored = self.score_window(**inputs) if fits else self._score_long(inputs, windowing)
-        loss = None if labels is None else self._loss(scored["logits"], labels) + scored.get("auxiliary_loss", 0)
+        if labels is None:
+            return SequenceClassifierOutput(logits=scored["logits"])
+        loss = self._loss(scored["logits"], labels) + scored.get("auxiliary_loss", 0)
         return SequenceClassifierOutput(loss=loss, logits=scored["logits"])
 
     def _score_long(self, inputs: dict[str, Tensor], windowing: Windowing) -> dict[str, Tensor]:
         inputs["attention_mask"] = padding_mask(inputs["input_ids"], inputs.get("attention_mask")).long()
         lengths = inputs["attention_mask"].sum(dim=1).tolist()
-        counts = [len(windowing.positions(length)) for length in lengths]
+        counts = [len(windowing.plan(length)[0]) for length in lengths]
+        windows = {name: _windows(name, field, lengths, windowing) for name, field in inputs.items()}
         # Training keeps every window's activations anyway, so smaller batches would save nothing.
         at_once = sum(counts) if self.training else _WINDOWS_AT_ONCE
-        windows = {}
-        for name, field in inputs.items():
-            rows = zip(field.cpu().numpy(), lengths, strict=True)
-            cut = [torch.from_numpy(window) for row, length in rows for window in windowing.split(name, row[:length])]
-            windows[name] = pad_sequence(cut, batch_first=True).to(field.device).split(at_once)
-        batches = (dict(zip(windows, batch, strict=True)) for batch in zip(*windows.values(), strict=True))
-        parts = [self.score_window(**batch) for batch in batches]
-        logits = torch.cat([part["logits"] for part in parts])
-        values, edges = logits.detach().cpu().numpy(), np.cumsum([0, *counts])
-        chosen = np.stack([start + windowing.choose(values[start:end]) for start, end in pairwise(edges)])
-        scored = {"logits": logits.gather(0, torch.from_numpy(chosen).to(logits.device))}
+        parts = [
+            self.score_window(**{name: field[start : start + at_once] for name, field in windows.items()})
+            for start in range(0, sum(counts), at_once)
+        ]
+        scored = {"logits": _text_logits(torch.cat([part["logits"] for part in parts]), counts, windowing)}
         if "auxiliary_loss" in parts[0]:
             scored["auxiliary_loss"] = torch.stack([part["auxiliary_loss"] for part in parts]).mean()
         return scored
@@ -95,3 +95,30 @@ class WindowedClassifier(PreTrainedModel):
         if self.config.problem_type == MULTI_LABEL:
             return masked_binary_loss(logits, labels, weights)
         return functional.cross_entropy(logits, labels, weight=weights)
+
+
+def _generations(parents: dict[str, str]) -> int:
+    """Return the length of the longest chain of parents."""
+    count, pending = 0, set(parents)
+    while pending and count < len(parents):
+        count, pending = count + 1, {label for label in pending if parents[label] in pending}
+    return count
+
+
+def _logit_of_both(first: Tensor, second: Tensor) -> Tensor:
+    """Return c with σ(c) = σ(a)σ(b), which is -log(e^-a + e^-b + e^-(a+b))."""
+    return -torch.stack([-first, -second, -first - second]).logsumexp(dim=0)
+
+
+def _windows(name: str, field: Tensor, lengths: list[int], windowing: Windowing) -> Tensor:
+    """Cut a padded field, `(texts, tokens)`, into `(windows, width)`."""
+    rows = zip(field.cpu().numpy(), lengths, strict=True)
+    cut = [torch.from_numpy(window) for row, length in rows for window in windowing.split(name, row[:length])]
+    return pad_sequence(cut, batch_first=True).to(field.device)
+
+
+def _text_logits(window_logits: Tensor, counts: list[int], windowing: Windowing) -> Tensor:
+    """Return `(texts, labels)`, each logit from the window that speaks for it."""
+    values, edges = window_logits.detach().cpu().numpy(), np.cumsum([0, *counts])
+    chosen = np.stack([start + windowing.choose(values[start:end]) for start, end in pairwise(edges)])
+    return window_logits.gather(0, torch.from_numpy(chosen).to(window_logits.device))

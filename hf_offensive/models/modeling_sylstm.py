@@ -127,6 +127,9 @@ class SyLSTMForSequenceClassification(SyLSTMPreTrainedModel, WindowedClassifier)
             labels, input_ids=input_ids, attention_mask=attention_mask, head_ids=head_ids, rationales=rationales
         )
 
+    def window_outputs(self) -> list[str]:
+        return ["logits", "heads", *(["token_logits"] if self.rationale else [])]
+
     def score_window(  # type: ignore[override]
         self,
         *,

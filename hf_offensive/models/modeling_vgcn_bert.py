@@ -10,6 +10,7 @@ from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutputWithPooling, SequenceClassifierOutput
 
 from .configuration_vgcn_bert import VGCNBertConfig
+from .layers_embedding import Int8Embedding
 from .layers_sequence import gather_tokens, padding_mask
 from .layers_vocabulary import VocabularyGraph
 from .modeling_classifier import WindowedClassifier
@@ -44,6 +45,8 @@ class VGCNBertModel(VGCNBertPreTrainedModel):
                 f"A {config.encoder_config.model_type} model cannot be a VGCN-BERT backbone, which must be a "
                 "bidirectional text encoder that takes inputs_embeds, such as BERT, RoBERTa or ModernBERT."
             )
+        if config.int8_embeddings:
+            self.encoder.set_input_embeddings(Int8Embedding(*self.get_input_embeddings().weight.shape))
         self.graph = None
         if config.num_graph_embeddings:
             self.graph = VocabularyGraph(
@@ -91,15 +94,20 @@ class VGCNBertModel(VGCNBertPreTrainedModel):
             embeddings = gather_tokens(joined, torch.where(before, positions, shifted))
             mask = positions <= separator + count
         encoded = self.encoder(inputs_embeds=embeddings, attention_mask=mask.long())
-        pooled = getattr(encoded, "pooler_output", None)
         return BaseModelOutputWithPooling(
-            last_hidden_state=encoded.last_hidden_state,
-            pooler_output=encoded.last_hidden_state[:, 0] if pooled is None else pooled,
+            last_hidden_state=encoded.last_hidden_state, pooler_output=self._pool(encoded, mask)
         )
+
+    def _pool(self, encoded: Any, mask: Tensor) -> Tensor:
+        states = encoded.last_hidden_state
+        if self.config.pooling == "mean":
+            return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        pooled = getattr(encoded, "pooler_output", None)
+        return states[:, 0] if pooled is None else pooled
 
 
 class VGCNBertForSequenceClassification(VGCNBertPreTrainedModel, WindowedClassifier):
-    """VGCN-BERT with a linear classifier on [CLS], single-label or multi-label."""
+    """VGCN-BERT with a linear classifier, single-label or multi-label."""
 
     def __init__(self, config: VGCNBertConfig) -> None:
         super().__init__(config)

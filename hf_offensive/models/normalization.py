@@ -4,78 +4,56 @@ import html
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Callable, Container, Iterable, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Iterator
+from typing import Any, Generic, TypeVar
+from urllib.parse import unquote
+
+from .decoration import Decoration, undecorated
+from .words import Word, regrouped, shifted, split_rewritten, word_starts
 
 ENTITY = r"&(?:amp;)?#?\w{1,8};"
+ESCAPED = r"(?:%(?:25)?[0-9a-fA-F]{2}){3,}"
 NOTHING = "_"
 """Stands for a text that cleaning leaves empty, because a model needs at least one token."""
+PIECE = 4000
+"""A longer text is cleaned in pieces of this many characters at most, since cleaning can expand it eighteenfold."""
 
 _CHUNK = re.compile(r"\S+")
+# A piece ends after a sentence if it can, or else after a word, or else at a symbol.
+_PIECE = re.compile(
+    rf".{{1,{PIECE}}}\Z|.{{{PIECE // 2},{PIECE - 4}}}(?:\w\w[.!?]\s|\n)"
+    rf"|.{{{PIECE // 2},{PIECE - 1}}}\s|.{{{PIECE // 2},{PIECE - 1}}}\W|.{{{PIECE}}}",
+    re.DOTALL,
+)
 _LONGEST_REMEMBERED = 40
 _MOST_REMEMBERED = 100_000
 
-
-class Word(NamedTuple):
-    """A cleaned word, and the span of the original text that it came from."""
-
-    text: str
-    start: int
-    end: int
+Value = TypeVar("Value")
 
 
 def unescape(entity: str) -> str:
-    """Decode an HTML entity, which exports often escape twice."""
-    return html.unescape(html.unescape(entity))
+    """Decode an HTML entity or percent-encoding, which exports often apply twice."""
+    return html.unescape(html.unescape(entity)) if entity.startswith("&") else unquote(unquote(entity))
 
 
-def spread(parts: Sequence[str], start: int, end: int) -> list[Word]:
-    """Place `parts` in the span that they replace: side by side if they fill it exactly, else each on all of it."""
-    if len(parts) == 1:
-        return [Word(parts[0], start, end)]
-    edges = list(accumulate(map(len, parts), initial=start))
-    if edges[-1] != end:
-        return [Word(part, start, end) for part in parts]
-    return list(map(Word, parts, edges, edges[1:]))
+def pieces(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the pieces in which a text is cleaned, each after its offset."""
+    return ((match.start(), match[0]) for match in _PIECE.finditer(text))
 
 
-def word_starts(words: Sequence[Word]) -> list[int]:
-    """Return where each word starts once the words are joined by spaces."""
-    return list(accumulate((len(word.text) + 1 for word in words[:-1]), initial=0))
+class Memo(dict[str, Value], Generic[Value]):
+    """A bounded memory of what `compute` gives for short strings. A hit is one look-up, with no Python frame."""
 
+    def __init__(self, compute: Callable[[str], Value]) -> None:
+        self._compute = compute
 
-def original_offsets(words: Sequence[Word], offsets: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Map tokens' offsets in the joined `words` to offsets in the original text. Special tokens keep (0, 0)."""
-    starts = word_starts(words)
-    mapped = []
-    for start, end in offsets:
-        index = max(bisect_right(starts, max(start, end - 1)) - 1, 0)
-        word, shift = words[index], words[index].start - starts[index]
-        if start == end:
-            mapped.append((0, 0))
-        elif len(word.text) == word.end - word.start:
-            mapped.append((max(start + shift, word.start), min(end + shift, word.end)))
-        else:
-            mapped.append((word.start, word.end))
-    return mapped
-
-
-class _Memo(dict[str, str]):
-    """A bounded memory of cleaned chunks. A hit is one dictionary look-up, with no Python frame."""
-
-    def __init__(self, clean: Callable[[str], list[Word]], plain_words: Container[str]) -> None:
-        self._clean, self._plain_words = clean, plain_words
-
-    def __missing__(self, chunk: str) -> str:
-        cleaned = chunk.lower()
-        if cleaned not in self._plain_words:
-            cleaned = " ".join([word.text for word in self._clean(chunk)])
-        if len(chunk) <= _LONGEST_REMEMBERED:
+    def __missing__(self, key: str) -> Value:
+        value = self._compute(key)
+        if len(key) <= _LONGEST_REMEMBERED:
             if len(self) >= _MOST_REMEMBERED:
                 self.clear()
-            self[chunk] = cleaned
-        return cleaned
+            self[key] = value
+        return value
 
 
 class Normalizer(ABC):
@@ -88,11 +66,13 @@ class Normalizer(ABC):
     _odd: re.Pattern[str]
     _phrases: re.Pattern[str] | None = None
     """Matches a space and then whole words, in the cleaned text with a space added at each end."""
+    decoration: Decoration | None = None
 
     def __init__(self, settings: dict[str, Any], plain_words: Container[str] = ()) -> None:
         """`plain_words` need no cleaning but lower-casing."""
         self.settings = settings
-        self._memo = _Memo(self._clean_chunk, plain_words)
+        self._plain_words = plain_words
+        self._memo = Memo(self._cleaned_chunk)
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
         return type(self), (self.settings,)
@@ -108,39 +88,58 @@ class Normalizer(ABC):
 
     def clean(self, text: str) -> str:
         """Return the cleaned words of `text`, joined by single spaces."""
-        cleaned = " ".join(filter(None, map(self._memo.__getitem__, text.split())))
-        if self._phrases:
-            cleaned = self._phrases.sub(self._rewrite_phrase, f" {cleaned} ")[1:-1]
-        return cleaned or NOTHING
+        if len(text) <= PIECE:
+            return self.clean_piece(text) or NOTHING
+        return " ".join(filter(None, (self.clean_piece(piece) for _, piece in pieces(text)))) or NOTHING
 
     def words(self, text: str) -> list[Word]:
         """Return the same words as `clean`, each with its span in `text`."""
-        words: list[Word] = []
-        for match in _CHUNK.finditer(text):
-            chunk, start = match[0], match.start()
-            if self._memo[chunk] == chunk.lower():
-                words.append(Word(chunk.lower(), start, match.end()))
-            else:
-                words += [Word(word.text, start + word.start, start + word.end) for word in self._clean_chunk(chunk)]
-        return self._rewrite_phrases(words) or [Word(NOTHING, 0, len(text))]
+        words = [word for start, piece in pieces(text) for word in self.piece_words(piece, start)]
+        return words or [Word(NOTHING, 0, len(text))]
 
-    def _clean_chunk(self, chunk: str) -> list[Word]:
+    def clean_piece(self, piece: str) -> str:
+        arranged = self.decoration and self.decoration.chunks(piece)
+        chunks = [chunk.text for chunk in arranged] if arranged else piece.split()
+        cleaned = " ".join(filter(None, map(self._memo.__getitem__, chunks)))
+        return self._phrases.sub(self._rewrite_phrase, f" {cleaned} ")[1:-1] if self._phrases else cleaned
+
+    def piece_words(self, piece: str, offset: int = 0) -> list[Word]:
+        words: list[Word] = []
+        for chunk, start, end in self.chunks(piece):
+            cleaned = self._memo[chunk]
+            if cleaned == chunk.lower():
+                words.append(Word(cleaned, offset + start, offset + end))
+            elif piece.startswith(chunk, start):
+                words += shifted(self._chunk_words(chunk), offset + start)
+            else:
+                words += [Word(word, offset + start, offset + end) for word in cleaned.split()]
+        return self._rewrite_phrases(words)
+
+    def chunks(self, piece: str) -> list[Word]:
+        """Return a piece's chunks, not yet cleaned, in reading order."""
+        arranged = self.decoration and self.decoration.chunks(piece)
+        return arranged or [Word(match[0], *match.span()) for match in _CHUNK.finditer(piece)]
+
+    def undecorated(self, text: str, start: int, end: int) -> list[tuple[int, int]]:
+        """Return the parts of a word's or a phrase's span that are not markup or symbols between its letters."""
+        return undecorated(text, start, end) if self.decoration else [(start, end)]
+
+    def _cleaned_chunk(self, chunk: str) -> str:
+        lower = chunk.lower()
+        if lower in self._plain_words:
+            return lower
+        if lower[-1] in ",.!?" and lower[:-1] in self._plain_words:
+            return f"{lower[:-1]} {lower[-1]}"
+        return " ".join([word.text for word in self._chunk_words(chunk)])
+
+    def _chunk_words(self, chunk: str) -> list[Word]:
+        return self.decoration.split(chunk, self._bare_words) if self.decoration else self._bare_words(chunk)
+
+    def _bare_words(self, chunk: str) -> list[Word]:
         if not self._odd.search(chunk):
             return self._split(chunk)
-        pieces: list[str] = []
-        starts: list[int] = []
-        ends: list[int] = []
-        done = 0
-        for match in self._odd.finditer(chunk):
-            rewritten = self._rewrite_odd(match)
-            pieces += chunk[done : match.start()], rewritten
-            starts += [*range(done, match.start()), *[match.start()] * len(rewritten)]
-            ends += [*range(done + 1, match.start() + 1), *[match.end()] * len(rewritten)]
-            done = match.end()
-        starts += range(done, len(chunk))
-        ends += range(done + 1, len(chunk) + 1)
-        words = self._split("".join(pieces) + chunk[done:])
-        return [Word(text, starts[start], ends[end - 1]) for text, start, end in words]
+        edits = ((match, self._rewrite_odd(match)) for match in self._odd.finditer(chunk))
+        return split_rewritten(chunk, edits, self._split)
 
     def _rewrite_phrases(self, words: list[Word]) -> list[Word]:
         if not self._phrases:
@@ -152,7 +151,7 @@ class Normalizer(ABC):
             rewritten = self._rewrite_phrase(match)
             if rewritten != match[0]:
                 first = bisect_right(starts, match.start()) - 1
-                last = first + match[0].count(" ") - 1
-                result += words[done:first] + spread(rewritten.split(), words[first].start, words[last].end)
-                done = last + 1
+                replaced = words[first : first + match[0].count(" ")]
+                result += words[done:first] + regrouped(replaced, rewritten.split())
+                done = first + len(replaced)
         return result + words[done:]

@@ -4,11 +4,16 @@ import json
 from pathlib import Path
 
 from .normalization import Normalizer
+from .normalization_multilingual import MultilingualNormalizer
 from .normalization_sylstm import SyLSTMNormalizer
 from .normalization_vgcn_bert import VGCNBertNormalizer
 
 NORMALIZER_FILE = "normalizer.json"
-_KINDS: dict[str, type[Normalizer]] = {"sylstm": SyLSTMNormalizer, "vgcn_bert": VGCNBertNormalizer}
+_KINDS: dict[str, type[Normalizer]] = {
+    "sylstm": SyLSTMNormalizer,
+    "vgcn_bert": VGCNBertNormalizer,
+    "multilingual": MultilingualNormalizer,
+}
 
 
 def load_normalizer(path: str | Path) -> Normalizer:

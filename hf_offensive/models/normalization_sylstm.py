@@ -4,8 +4,10 @@ import re
 import unicodedata
 from typing import Any
 
-from .normalization import ENTITY, Normalizer, Word, spread, unescape
+from .decoration import Decoration
+from .normalization import ENTITY, ESCAPED, Normalizer, unescape
 from .spelling import ELONGATION, LONGEST_WORD, Speller
+from .words import Word, spread
 
 EMOJI_DECORATION = dict.fromkeys([0xFE0F, *range(0x1F3FB, 0x1F400)])
 """Skin tones and the emoji selector, which are dropped: no score should depend on a skin tone."""
@@ -37,6 +39,8 @@ _MAYBE_DISGUISED = re.compile(r"[\d@$!|]|(.)\1\1")
 _INNER = re.compile(r"[^\W_]+(?:'[^\W_]+)?|([^\s_])\1*")
 _NAME_PART = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]")
 _SHORT_LINK = re.compile(r"(?i)https?://(?:t\.co|bit\.ly)/[a-z0-9]{,10}")
+_SCRIPT_RUN = re.compile(r"[\x00-\x7f]+|[^\x00-\x7f]+")
+_LONGEST_REPEATED = 3
 _LETTER = r"[a-z0-9$@]"
 _PHRASES = re.compile(rf" (?:{_LETTER}(?:(?: [-.*/,+~|])? {_LETTER}(?= )){{2,}}|@user(?: @user)+)(?= )")
 
@@ -45,11 +49,11 @@ class SyLSTMNormalizer(Normalizer):
     """Replaces mentions and links, splits hashtags and compounds, names emoji, and shortens elongation.
 
     Look-alike, styled and accented letters become ASCII, and invisible characters go. With `undo_disguises`,
-    leetspeak and spaced letters are read too, and the words inside a mention or a link are kept.
+    leetspeak, spaced letters and decoration are read too, and the words inside a mention or a link are kept.
     """
 
     _odd = re.compile(
-        rf"{ENTITY}|[\x00-\x1f\x7f]|[\U0001f1e6-\U0001f1ff]+|({_DECORATED}(?:\u200d{_DECORATED}){{,3}})\1*"
+        rf"{ENTITY}|{ESCAPED}|[\x00-\x1f\x7f]|[\U0001f1e6-\U0001f1ff]+|({_DECORATED}(?:\u200d{_DECORATED}){{,3}})\1*"
     )
 
     def __init__(self, settings: dict[str, Any]) -> None:
@@ -59,9 +63,10 @@ class SyLSTMNormalizer(Normalizer):
         self._lookalikes: dict[str, str] = settings["lookalikes"]
         self._undo_disguises: bool = settings["undo_disguises"]
         self._phrases = _PHRASES if self._undo_disguises else None
+        self.decoration = Decoration(self.speller.frequencies) if self._undo_disguises else None
 
     def _rewrite_odd(self, match: re.Match[str]) -> str:
-        if match[0].startswith("&"):
+        if match[0][0] in "&%":
             return "".join(map(self._fold, unescape(match[0])))
         once = (match[1] or match[0]).translate(EMOJI_DECORATION)
         if once in self._emoji:
@@ -69,7 +74,9 @@ class SyLSTMNormalizer(Normalizer):
         flags = [self._emoji.get(once[index : index + 2], "") for index in range(0, len(once), 2)]
         if not match[1] and all(flags):
             return f" {' '.join(dict.fromkeys(flags))} "
-        return "".join(map(self._fold, match[0].translate(EMOJI_DECORATION)))
+        folded = "".join(map(self._fold, once))
+        # One character can stand for a whole phrase, and saying it again adds nothing.
+        return folded if len(folded) > _LONGEST_REPEATED else folded * (match[0].count(match[1]) if match[1] else 1)
 
     def _fold(self, character: str) -> str:
         if character in self._emoji:
@@ -103,6 +110,8 @@ class SyLSTMNormalizer(Normalizer):
         lower = word.lower()
         if lower in self.speller.frequencies:
             return [lower]
+        if not word.isascii() and len(runs := _SCRIPT_RUN.findall(word)) > 1:
+            return self._mixed_word(runs)
         if self._undo_disguises and _MAYBE_DISGUISED.search(lower) and (reading := self.speller.read_disguised(word)):
             return reading
         inner = [match[0] for match in _INNER.finditer(word)]
@@ -112,6 +121,13 @@ class SyLSTMNormalizer(Normalizer):
         if len(short) > LONGEST_WORD:
             return self.speller.segment(short)
         return [short] if short in self.speller.frequencies else self.speller.read(short) or [short]
+
+    def _mixed_word(self, runs: list[str]) -> list[str]:
+        """Set other scripts' letters apart, because one unknown letter would make the whole word unknown."""
+        latin = [run for run in runs if run.isascii()]
+        if self.speller.is_common(whole := "".join(latin).lower()):
+            return [whole, *(run for run in runs if not run.isascii())]
+        return [word for run in runs for word in self._word(run)]
 
     def _name(self, name: str) -> list[str]:
         """Split a hashtag or a handle at underscores, capitals and digits, unless those are part of a disguise."""
@@ -141,7 +157,7 @@ class SyLSTMNormalizer(Normalizer):
     def _link(self, link: str) -> list[str]:
         if not self._undo_disguises or _SHORT_LINK.fullmatch(link):
             return ["url"]
-        pieces = re.findall(r"[^\W_]+", re.sub(r"(?i)^(?:https?://)?(?:www\.)?|%[0-9a-f]{2}", " ", link))
+        pieces = re.findall(r"[^\W_]+", re.sub(r"(?i)^(?:https?://)?(?:www\.)?", " ", unescape(link)))
         return ["url", *(word for piece in pieces for word in self._name(piece) if len(word) > 1 and word.isalpha())]
 
     def _rewrite_phrase(self, match: re.Match[str]) -> str:

@@ -5,7 +5,8 @@ from typing import Any
 
 import regex
 
-from .normalization import ENTITY, Normalizer, Word, unescape
+from .normalization import ENTITY, Normalizer, unescape
+from .words import Word
 
 # NLTK's pattern backtracks on long runs, and WordPiece gives up on a word of over 100 characters.
 _KEPT = re.compile(r"(?i:https?://|www\.)\S+|(?<!\w)@\w+|((?:(?!(?i:https?://)|(?<!\w)@\w)\S){1,100})")

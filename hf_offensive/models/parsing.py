@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+PARSERS = ("spacy", "builtin", "random", "none")
 EXTERNAL_PARSERS = ("spacy", "random")
 """The parsers whose trees come from the tokenizer. Random trees are an ablation."""
 
@@ -30,13 +31,20 @@ def load_spacy(name: str) -> Any:
         return spacy.load(name, exclude=["tagger", "attribute_ruler", "lemmatizer", "ner"])
     except (ImportError, OSError) as error:
         raise OSError(
-            f'The spaCy model "{name}" is not installed. Install it with: python -m spacy download {name}'
+            f'The spaCy model "{name}" is not installed. It needs the "train" extra, and: python -m spacy download {name}'
         ) from error
 
 
 def parse(texts: Sequence[str], *, parser: str, spacy_model: str) -> list[Tree]:
     """Return a tree for each text, from spaCy or, if `parser` is "random", from a draw seeded by the text."""
     return list(map(_random_tree, texts) if parser == "random" else _spacy_trees(texts, spacy_model))
+
+
+def token_heads(
+    texts: Sequence[str], offsets: Iterable[Iterable[tuple[int, int]]], *, parser: str, spacy_model: str
+) -> list[list[int]]:
+    """Return each cleaned text's `head_ids`, given its tokens' offsets."""
+    return list(map(align_heads, parse(texts, parser=parser, spacy_model=spacy_model), offsets))
 
 
 def _spacy_trees(texts: Sequence[str], model: str) -> Iterator[Tree]:

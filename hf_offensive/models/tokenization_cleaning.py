@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
-from .normalization import Normalizer, original_offsets
+from .normalization import Normalizer
 from .normalization_files import NORMALIZER_FILE, load_normalizer, save_normalizer
+from .words import original_offsets
 
 
 class CleaningTokenizer(PreTrainedTokenizerFast):

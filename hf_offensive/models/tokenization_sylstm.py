@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import BatchEncoding
 
-from .parsing import EXTERNAL_PARSERS, align_heads, parse
+from .parsing import EXTERNAL_PARSERS, token_heads
 from .tokenization_cleaning import CleaningTokenizer
 
 
@@ -22,9 +22,8 @@ class SyLSTMTokenizer(CleaningTokenizer):
 
     def _add_fields(self, encoded: BatchEncoding, cleaned: list[str]) -> None:
         if self.parser in EXTERNAL_PARSERS:
-            trees = parse(cleaned, parser=self.parser, spacy_model=self.spacy_model)
-            rows = zip(trees, encoded.encodings or (), strict=True)
-            encoded["head_ids"] = [align_heads(tree, encoding.offsets) for tree, encoding in rows]
+            offsets = (encoding.offsets for encoding in encoded.encodings or ())
+            encoded["head_ids"] = token_heads(cleaned, offsets, parser=self.parser, spacy_model=self.spacy_model)
 
     def _pad(self, encoded_inputs: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
         padded = super()._pad(encoded_inputs, *args, **kwargs)

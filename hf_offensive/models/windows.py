@@ -25,7 +25,7 @@ class Windowing:
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Windowing":
         size = config["max_seq_length"] - config.get("num_graph_embeddings", 0)
-        harmless = config["harmless_labels"] or ()
+        harmless = config.get("harmless_labels") or ()
         return cls(
             size=size,
             overlap=size // 6,
@@ -34,26 +34,29 @@ class Windowing:
             harmless=tuple(int(index) for index, label in config["id2label"].items() if label in harmless),
         )
 
-    def positions(self, length: int) -> NDArray[np.int64]:
-        """Return the token positions of each window, `(windows, width)`: as few as fit, as narrow as they can be."""
+    def plan(self, length: int) -> tuple[NDArray[np.int64], int]:
+        """Return where a text's windows start, and their width: as few as fit, as narrow as they can be."""
         if length <= self.size:
-            return np.arange(length)[None]
+            return np.zeros(1, np.int64), length
         shared = self.overlap + 2 * self.framed
         count = math.ceil((length - shared) / (self.size - shared))
         width = math.ceil((length - shared) / count) + shared
-        positions = (np.arange(count) * (length - width) // (count - 1))[:, None] + np.arange(width)
+        return np.arange(count) * (length - width) // (count - 1), width
+
+    def positions(self, starts: NDArray[Any], widths: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
+        """Return each window's token positions in its own text, `(windows, widest)`. Padding repeats a real one."""
+        positions = np.minimum(starts[:, None] + np.arange(widths.max()), lengths[:, None] - 1)
         if self.framed:
-            positions[:, 0], positions[:, -1] = 0, length - 1
+            positions[:, 0] = 0
+            positions[np.arange(len(starts)), widths - 1] = lengths - 1
         return positions
 
     def split(self, name: str, values: Sequence[Any] | NDArray[Any]) -> NDArray[Any]:
-        """Cut one text's field into windows. A head outside its window becomes 0, which means none."""
-        positions = self.positions(len(values))
-        windows = np.asarray(values)[positions]
-        if name == "head_ids":
-            windows = windows - positions[:, :1]
-            windows[(windows < 1) | (windows > positions.shape[1])] = 0
-        return windows
+        """Cut one text's field into windows."""
+        starts, width = self.plan(len(values))
+        widths = np.full_like(starts, width)
+        windows = np.asarray(values)[self.positions(starts, widths, np.full_like(starts, len(values)))]
+        return heads_within(windows, starts, widths) if name == "head_ids" else windows
 
     def choose(self, logits: NDArray[np.float32]) -> NDArray[np.int64]:
         """Given one text's `(windows, labels)` logits, return the window that supplies each label's score.
@@ -72,3 +75,9 @@ class Windowing:
         else:
             window = log_probabilities.max(axis=1).argmax()
         return np.full(logits.shape[1], window)
+
+
+def heads_within(head_ids: NDArray[Any], starts: NDArray[Any], widths: NDArray[Any]) -> NDArray[Any]:
+    """Count each window's heads from its own start. One that lies outside becomes 0, which means none."""
+    heads = head_ids - starts[:, None]
+    return np.where((heads < 1) | (heads > widths[:, None]), 0, heads)

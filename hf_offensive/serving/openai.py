@@ -69,7 +69,7 @@ def routes(batcher: Batcher) -> APIRouter:
     @router.post(PATH)
     async def moderate(body: ModerationRequest) -> Response:
         """`flagged` is true whenever the decision is not allow, even if no category applies."""
-        if not batcher.detector.policy.moderates:
+        if not batcher.detector.description.moderates:
             raise RefusalError(400, "This model has no harmless class, so it makes no moderation decision.")
         inputs = [body.input] if isinstance(body.input, str) else body.input
         batcher.check_count(inputs)

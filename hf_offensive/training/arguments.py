@@ -18,8 +18,9 @@ class ModelArguments:
     max_seq_length: int | None = _flag(None, "The window. Longer texts are scored in several, never cut.")
     preprocessing: str | None = _flag(
         None,
-        "Which paper's cleaning to use. robust is SyLSTM's, and also reads disguised spelling, mentions and links.",
-        choices=["sylstm", "robust", "vgcn_bert"],
+        "Which paper's cleaning to use. robust is SyLSTM's, and also reads disguised spelling, mentions and links. "
+        "multilingual does that for any script.",
+        choices=["sylstm", "robust", "vgcn_bert", "multilingual"],
     )
     class_weights: str = _flag("none", "balanced weighs each class by its rarity.", choices=["none", "balanced"])
     parser: str = _flag("spacy", "SyLSTM: where trees come from.", choices=["spacy", "builtin", "random", "none"])

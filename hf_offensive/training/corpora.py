@@ -9,13 +9,13 @@ import datasets
 from datasets import Dataset
 
 from hf_offensive.data.corpus import SPLIT_SEED, Corpus, stratified_split, text_key
-from hf_offensive.data.labelled import Labelled, class_key, is_harmless_name, read_labelled, warn_of_conflicts
-from hf_offensive.data.table_formats import Contents, ReadOptions, Row
-from hf_offensive.data.table_headers import name_key
-from hf_offensive.data.tables import Table, cell_text, open_table
 from hf_offensive.data.tasks import load_task
 from hf_offensive.errors import InputError
-from hf_offensive.inference.detector import language_check
+from hf_offensive.inference.reading import language_identifier
+from hf_offensive.tables.formats import Contents, ReadOptions, Row
+from hf_offensive.tables.headers import name_key
+from hf_offensive.tables.labelled import Labelled, class_key, is_harmless_name, read_labelled, warn_of_conflicts
+from hf_offensive.tables.reading import Table, cell_text, open_table
 from hf_offensive.training.arguments import DataArguments
 
 _DEVELOPMENT_SHARE = 0.1
@@ -83,7 +83,7 @@ def _own_corpus(arguments: DataArguments) -> Corpus:
     if "eval" not in splits:
         splits |= _with_development_split(splits["train"], train.name)
     sample = train.texts[:: -(-len(train.texts) // _LANGUAGE_SAMPLE)]
-    foreign = sum(map(bool, map(language_check().foreign_language, sample)))
+    foreign = sum(language_identifier().identify(text).main != "en" for text in sample)
     language = "en" if foreign < len(sample) / 5 else None
     return Corpus(splits, labels, _harmless(train, labels, arguments), train.multi_label, language)
 

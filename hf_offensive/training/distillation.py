@@ -4,23 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import datasets
 import numpy as np
 import torch
 from datasets import Dataset
 from datasets.fingerprint import Hasher
+from huggingface_hub import cached_assets_path
 from numpy.typing import ArrayLike, NDArray
 from tqdm.auto import tqdm
 
 from hf_offensive.data.corpus import Corpus, without_copies
-from hf_offensive.data.labelled import class_key
 from hf_offensive.errors import InputError
+from hf_offensive.files import replacing
 from hf_offensive.inference.checkpoint import Checkpoint
 from hf_offensive.inference.encoding import TextEncoder
-from hf_offensive.inference.policy import Policy
+from hf_offensive.inference.rule import Rule
 from hf_offensive.inference.runtimes import TorchRuntime
 from hf_offensive.inference.scoring import Scores
-from hf_offensive.models.windows import Windowing
+from hf_offensive.tables.labelled import class_key
 from hf_offensive.training.recipes import cpu_has_bf16
 
 _SHARD = 2000
@@ -31,14 +31,14 @@ class Teacher:
 
     def __init__(self, source: str | Path) -> None:
         self.checkpoint = Checkpoint.open(source)
-        self.policy = Policy(self.checkpoint.config)
-        self._encoder = TextEncoder(self.checkpoint, threads=torch.get_num_threads())
+        self.description = self.checkpoint.description
+        self._encoder = TextEncoder(self.checkpoint)
         on_gpu = torch.cuda.is_available()
-        halved = self.checkpoint.config["model_type"] == "vgcn_bert" and (on_gpu or cpu_has_bf16())
+        halved = self.description.model_type == "vgcn_bert" and (on_gpu or cpu_has_bf16())
         self._runtime = TorchRuntime(
             self.checkpoint, "cuda" if on_gpu else "cpu", dtype="bfloat16" if halved else "float32"
         )
-        self._cache = Path(datasets.config.HF_DATASETS_CACHE, "hf_offensive", self.checkpoint.fingerprint())
+        self._cache = cached_assets_path("hf_offensive", "teachers", self.checkpoint.fingerprint())
 
     def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """Return `(texts, labels)`."""
@@ -46,19 +46,15 @@ class Teacher:
         order = np.argsort(list(map(len, texts)), kind="stable")
         shards = tqdm(np.split(order, range(_SHARD, len(texts), _SHARD)), "Labelling", unit="shard")
         logits = np.concatenate([self._logits([texts[row] for row in shard]) for shard in shards])
-        return self.policy.probabilities(logits[order.argsort()])
+        return Rule(self.description).probabilities(logits[order.argsort()])
 
     def _logits(self, texts: list[str]) -> NDArray[np.float32]:
-        cleaned = [self._encoder.normalizer.clean(text) for text in texts]
-        path = self._cache / f"{Hasher.hash(repr(cleaned))}.npy"
+        encoded = self._encoder.encode(texts)
+        path = self._cache / f"{Hasher.hash([encoded.lengths, encoded.fields])}.npy"
         if not path.exists():
-            fields = self._encoder.inputs(cleaned, self._encoder.tokenize(cleaned))
-            logits = Scores(
-                fields, runtime=self._runtime, windowing=Windowing.from_config(self.checkpoint.config)
-            ).logits()
-            self._cache.mkdir(parents=True, exist_ok=True)
-            np.save(path.with_suffix(".partial.npy"), logits)
-            path.with_suffix(".partial.npy").replace(path)
+            logits = Scores(encoded, runtime=self._runtime, windowing=self.description.windowing).logits()
+            with replacing(path) as unfinished:
+                np.save(unfinished, logits)
         return np.load(path)
 
 
@@ -70,11 +66,11 @@ def blend(gold: NDArray[Any], taught: NDArray[Any], *, gold_share: ArrayLike = 0
 
 def distilled_training_split(corpus: Corpus, teacher: Teacher, unlabelled: Sequence[str]) -> Dataset:
     """Return the training text and `unlabelled` with soft targets. Copies of held-out text are left out."""
-    columns = {class_key(label): index for index, label in enumerate(teacher.policy.labels)}
+    columns = {class_key(label): index for index, label in enumerate(teacher.description.labels)}
     wanted = [class_key(label) for label in corpus.labels]
-    if (teacher.policy.multi_label and not corpus.multi_label) or not columns.keys() >= set(wanted):
+    if (teacher.description.multi_label and not corpus.multi_label) or not columns.keys() >= set(wanted):
         raise InputError(
-            f"The teacher predicts {', '.join(teacher.policy.labels)}, and the data has {', '.join(corpus.labels)}. "
+            f"The teacher predicts {', '.join(teacher.description.labels)}, and the data has {', '.join(corpus.labels)}. "
             "Train the teacher on the same labels first."
         )
     extra = without_copies(dict.fromkeys(unlabelled), corpus.held_out_texts())

@@ -1,12 +1,12 @@
 """Turning text into model inputs, in batches and through a cache."""
 
 import copy
-from pathlib import Path
 from typing import Any
 
 import datasets
 from datasets import Dataset
 from datasets.fingerprint import Hasher
+from huggingface_hub import cached_assets_path
 
 from hf_offensive import __version__
 from hf_offensive.models.parsing import load_spacy
@@ -32,15 +32,12 @@ def encode(split: Dataset, tokenizer: CleaningTokenizer, *, teach_parser: bool =
     if parses:
         described += [tokenizer.spacy_model, load_spacy(tokenizer.spacy_model).meta["version"]]
     key = Hasher.hash(repr(described))
-    cache = Path(datasets.config.HF_DATASETS_CACHE, "hf_offensive")
-    if parses:
-        cache.mkdir(parents=True, exist_ok=True)
     encoded = Dataset.from_dict({"text": texts}).map(
         tokenize,
         batched=True,
         input_columns="text",
         remove_columns="text",
-        cache_file_name=str(cache / f"{key}.arrow") if parses else None,
+        cache_file_name=str(cached_assets_path("hf_offensive", "trees") / f"{key}.arrow") if parses else None,
         new_fingerprint=key,
         desc="Parsing" if parses else "Tokenizing",
     )

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from hf_offensive.data.corpus import Corpus
-from hf_offensive.data.labelled import class_key
 from hf_offensive.errors import InputError
 from hf_offensive.evaluation.calibration import balanced_threshold, harmful_columns
 from hf_offensive.evaluation.judging import judge
 from hf_offensive.evaluation.summary import summarize
 from hf_offensive.hub.export import complete_repository, update_config
+from hf_offensive.hub.onnx_export import add_graph
 from hf_offensive.hub.record import Record, Result
-from hf_offensive.inference.checkpoint import BUNDLED, ONNX_FILE, Checkpoint
+from hf_offensive.inference.checkpoint import BUNDLED
 from hf_offensive.inference.detector import Detector
-from hf_offensive.inference.runtimes import current_onnx
+from hf_offensive.tables.labelled import class_key
 from hf_offensive.training.corpora import load_corpus
 from hf_offensive.training.recipes import resolve
 from hf_offensive.training.run import is_our_checkpoint, run
@@ -34,9 +34,9 @@ def fine_tune(given: Mapping[str, Any], *, from_scratch: bool = False) -> dict[s
     defaults: dict[str, Any] = {"do_train": True, "do_eval": True, "class_weights": "balanced"}
     start = given.get("model_name_or_path")
     if start is None and not from_scratch and given.get("model_type") != "vgcn_bert":
-        start = defaults["model_name_or_path"] = str(BUNDLED)
+        start = defaults["model_name_or_path"] = str(BUNDLED["english"])
     before = Detector.load(start) if is_our_checkpoint(start) else None
-    if before and before.checkpoint.config["model_type"] == "sylstm":
+    if before and before.description.model_type == "sylstm":
         defaults |= _FINE_TUNING
     settings = resolve(defaults | dict(given))
     corpus = load_corpus(settings.data)
@@ -45,10 +45,10 @@ def fine_tune(given: Mapping[str, Any], *, from_scratch: bool = False) -> dict[s
     folder = Path(str(settings.training.output_dir))
     for resumable in folder.glob("checkpoint-*"):
         shutil.rmtree(resumable)
-    current_onnx(Checkpoint.open(folder), threads=1, export_to=folder / ONNX_FILE)
+    add_graph(folder)
     development = corpus.labelled("eval")
     trained = Detector.load(folder)
-    columns = harmful_columns(judge(trained, development), trained.policy)
+    columns = harmful_columns(judge(trained, development), trained.description)
     update_config(folder, {"thresholds": {label: balanced_threshold(*pair) for label, pair in columns.items()}})
     trained = Detector.load(folder)
     after = summarize(judge(trained, development), mistakes=0)
@@ -65,8 +65,8 @@ def _scores_before(detector: Detector, corpus: Corpus) -> dict[str, Any] | None:
     harmful = [label for label in corpus.labels if label not in corpus.harmless]
     if set(map(class_key, harmful)) <= set(map(class_key, detector.labels)):
         label_map = {}
-    elif len(harmful) == 1 and detector.policy.harmful:
-        label_map = {harmful[0]: detector.policy.harmful[0]}
+    elif len(harmful) == 1 and detector.description.harmful:
+        label_map = {harmful[0]: detector.description.harmful[0]}
     else:
         return None
     try:

@@ -10,12 +10,17 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig
 
-from hf_offensive.data.cleaning_tables import build_sylstm_normalizer, build_vgcn_bert_normalizer
+from hf_offensive.data.cleaning_tables import (
+    build_multilingual_normalizer,
+    build_sylstm_normalizer,
+    build_vgcn_bert_normalizer,
+)
 from hf_offensive.data.corpus import Corpus, without_copies
 from hf_offensive.data.npmi import normalize_adjacency, npmi_matrix
 from hf_offensive.data.vocabulary import SPECIAL_TOKENS, word_vocabulary
 from hf_offensive.errors import InputError
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
+from hf_offensive.models.checkpoint_format import vocabulary_hash
 from hf_offensive.models.configuration_sylstm import SyLSTMConfig
 from hf_offensive.models.configuration_vgcn_bert import VGCNBertConfig
 from hf_offensive.models.modeling_classifier import WindowedClassifier
@@ -80,6 +85,7 @@ def new_sylstm(arguments: ModelArguments, corpus: Corpus, more_text: Sequence[st
         **special,
     )
     config.vocab_size, config.pad_token_id = len(tokenizer), tokenizer.pad_token_id
+    config.vocabulary_sha256 = vocabulary_hash(tokenizer.get_vocab())
     if arguments.embeddings == "random":
         return SyLSTMForSequenceClassification(config), tokenizer
     ids = {token: index for token, index in sorted(tokenizer.get_vocab().items()) if token not in SPECIAL_TOKENS}
@@ -108,6 +114,7 @@ def new_vgcn_bert(
             normalizer=_normalizer(arguments.preprocessing or "vgcn_bert", lowercase=lowercase),
             model_max_length=config.max_seq_length - config.num_graph_embeddings,
         )
+        config.vocabulary_sha256 = vocabulary_hash(tokenizer.get_vocab())
         model = VGCNBertForSequenceClassification(config)
     except ValueError as error:
         raise InputError(str(error)) from error
@@ -138,8 +145,10 @@ def from_checkpoint(arguments: ModelArguments, corpus: Corpus, *, training: bool
         return saved, tokenizer
     # Thresholds were fitted to the old weights.
     settings |= {"thresholds": None, "block_thresholds": None, "conditional_thresholds": None}
+    settings |= {"language_thresholds": None, "language_block_thresholds": None, "class_offsets": None}
     if not same_labels:
-        settings |= {"label_parents": None} | ({"rationale_head": False} if saved.config.model_type == "sylstm" else {})
+        settings |= {"label_parents": None, "label_meanings": None}
+        settings |= {"rationale_head": False} if saved.config.model_type == "sylstm" else {}
     model = type(saved)(type(saved.config).from_dict(saved.config.to_dict() | settings))
     weights = {name: value for name, value in saved.state_dict().items() if same_labels or "classifier" not in name}
     try:
@@ -164,6 +173,8 @@ def _start_head_from_harm(model: WindowedClassifier, saved: WindowedClassifier) 
 def _normalizer(kind: str, *, lowercase: bool = True) -> Normalizer:
     if kind == "vgcn_bert":
         return build_vgcn_bert_normalizer(lowercase=lowercase)
+    if kind == "multilingual":
+        return build_multilingual_normalizer()
     return build_sylstm_normalizer(undo_disguises=kind == "robust")
 
 

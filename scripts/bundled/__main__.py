@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hf_offensive.data.tables import open_table
+from hf_offensive.tables.reading import open_table
 from scripts.bundled import augment, calibration, features, pool, release, sentences, student, teacher, vocabulary
 from scripts.bundled.sources import Sources
 

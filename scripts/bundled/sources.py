@@ -1,6 +1,7 @@
 """The public sets that the bundled model may learn from, as frames with `text` and a column for each known label."""
 
 import ast
+import json
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,22 +9,34 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from datasets import Dataset
 
 from hf_offensive.data.corpus import text_key
 from hf_offensive.data.tasks import load_task, read_published
+from hf_offensive.data.written import WRITTEN, read_messages
+from hf_offensive.errors import InputError
+from hf_offensive.evaluation.suite import built_in_cases
+from scripts.bundled.labels import JIGSAW_LABELS, TARGETS, written_frame
 
-TARGETS = {"IND": "target_individual", "GRP": "target_group", "OTH": "target_other"}
-JIGSAW_LABELS = ["toxic", "severe_toxic", "obscene", "threat", "insult"]
-LABELS = ["offensive", "targeted", *TARGETS.values(), "hate", *JIGSAW_LABELS]
-LABEL_PARENTS = {"targeted": "offensive", **dict.fromkeys(TARGETS.values(), "targeted"), "severe_toxic": "toxic"}
+ENGLISH_SETS = (
+    *("edos", "stormfront", "sbic", "toxichat", "wiki_context", "convabuse"),
+    *("goemotions", "aegis", "ailuminate", "realtoxicity"),
+)
+MULTILINGUAL_SETS = (
+    *("multi_jigsaw_val", "multi_mlma", "es_goldstandard", "pt_toldbr", "de_germeval2018", "de_gahd"),
+    *("fr_jigsaw_translated", "ru_distorted", "tr_offenseval2020", "ar_mpold", "zh_cold", "ko_beep", "ko_curse"),
+    *("parallel_subtitles", "plain_tatoeba", "words_ldnoobw"),
+)
+_PUBLISHED_SETS = ("olid", "davidson", "jigsaw", "dynahate", "hatemoji", "hatexplain", "toxic_spans", "tweets")
+MAY_SHIP = (*_PUBLISHED_SETS, *ENGLISH_SETS, *MULTILINGUAL_SETS)
+"""The sets whose terms let a bundled model learn from them. Any other set in the data folder only measures."""
 
 
 class Sources:
     """Each set as `{"train": ..., "dev": ..., "test": ...}`. Training text should come through `train`."""
 
-    def __init__(self, data_dir: Path, more_held_out: Sequence[str] = ()) -> None:
+    def __init__(self, data_dir: Path, more_held_out: Sequence[str] = (), corpus_dir: Path = WRITTEN) -> None:
         self.data_dir = data_dir
+        self.corpus_dir = corpus_dir
         self._more_held_out = more_held_out
 
     def _read(self, name: str, **options: object) -> pd.DataFrame:
@@ -103,33 +116,60 @@ class Sources:
         return pd.DataFrame({side: self._lines(f"aave_pairs/{side}_samples.txt") for side in ("aave", "sae")})
 
     @cached_property
+    def _repackaged(self) -> dict[str, dict[str, pd.DataFrame]]:
+        """The sets that come as one table each, with `text`, `split` and whichever of our labels they know."""
+        sets = {}
+        for path in sorted([*self.data_dir.glob("english/*.csv.gz"), *self.data_dir.glob("multilingual/*.csv.gz")]):
+            rows = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype={"text": str}).dropna(subset="text")
+            # These columns count annotators' votes, or hold another classifier's scores.
+            if "severe_toxic" not in rows:
+                rows = rows.rename(columns={label: f"their_{label}" for label in JIGSAW_LABELS})
+            sets[path.name.removesuffix(".csv.gz")] = _by_split(rows, list(rows.columns))
+        return sets
+
+    def splits(self, name: str) -> dict[str, pd.DataFrame]:
+        if name in _PUBLISHED_SETS:
+            return getattr(self, name)
+        if name not in self._repackaged:
+            raise InputError(f"{self.data_dir} has no {name}.csv.gz in english/ or multilingual/.")
+        return self._repackaged[name]
+
+    def written(self, split: str, language: str = "*") -> pd.DataFrame:
+        frame = written_frame(read_messages(split, language, self.corpus_dir))
+        return self.allowed(frame).drop_duplicates(["text", "lang"], ignore_index=True) if split == "train" else frame
+
+    @cached_property
     def held_out(self) -> set[str]:
-        """The keys of every development and test text."""
-        sets = (self.olid, self.davidson, self.jigsaw, self.dynahate, self.hatemoji, self.hatexplain, self.toxic_spans)
+        """The keys of every development and test text, the audit's sentences and the cases."""
+        sets = [self.splits(name) for name in (*_PUBLISHED_SETS, *self._repackaged)]
         texts = [text for splits in sets for name, frame in splits.items() if name != "train" for text in frame.text]
         texts += [*self.hatecheck.test_case, *self.aave_pairs.aave, *self.aave_pairs.sae, *self._more_held_out]
+        texts += [*self.written("dev").text, *self.written("test").text, *(case["text"] for case in self.cases("*"))]
         texts += load_task("hasoc-a", self.data_dir).held_out_texts()
-        return set(map(text_key, texts))
+        return set(map(text_key, [*texts, *built_in_cases().text]))
+
+    def cases(self, name: str) -> list[dict[str, str]]:
+        """Return the cases in the folder `cases` beside the data folder, if there is one."""
+        paths = sorted(self.data_dir.resolve().parent.glob(f"cases/{name}.jsonl"))
+        return [json.loads(line) for path in paths for line in path.read_bytes().splitlines() if line.strip()]
 
     def allowed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Drop the rows that match a development or test text."""
-        return frame[[text_key(text) not in self.held_out for text in frame.text]].reset_index(drop=True)
+        kept = np.array([text_key(text) not in self.held_out for text in frame.text], dtype=bool)
+        return frame[kept].reset_index(drop=True)
 
     def train(self, name: str) -> pd.DataFrame:
-        return self.allowed(getattr(self, name)["train"]).drop_duplicates("text", ignore_index=True).assign(source=name)
+        if name not in MAY_SHIP:
+            raise InputError(f"A bundled model may not learn from {name}.")
+        return self.allowed(self.splits(name)["train"]).drop_duplicates("text", ignore_index=True).assign(source=name)
 
 
 def _by_split(rows: pd.DataFrame, columns: list[str]) -> dict[str, pd.DataFrame]:
     return {str(split): frame[columns].reset_index(drop=True) for split, frame in rows.groupby("split")}
 
 
-def targets(frame: pd.DataFrame) -> np.ndarray:
-    """Return `(texts, labels)` targets, with -1 where a label is unknown."""
-    return frame.reindex(columns=LABELS).fillna(-1).to_numpy(np.float32)
-
-
-def as_dataset(frame: pd.DataFrame) -> Dataset:
-    return Dataset.from_dict({"text": frame.text.tolist(), "labels": targets(frame)})
+def at_most(frame: pd.DataFrame, count: int, seed: int = 0) -> pd.DataFrame:
+    return frame.sample(min(count, len(frame)), random_state=seed)
 
 
 def word_counts(frame: pd.DataFrame) -> pd.Series:

@@ -20,14 +20,14 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
-from hf_offensive.data.table_formats import ReadOptions
-from hf_offensive.data.table_headers import name_key
-from hf_offensive.data.table_writers import Additions, check_writable, write_table
-from hf_offensive.data.tables import Table, open_table
 from hf_offensive.errors import InputError
 from hf_offensive.inference.checkpoint import TOKENIZER_FILES
 from hf_offensive.inference.detector import Detector
 from hf_offensive.inference.prediction import Decision, Status
+from hf_offensive.tables.formats import ReadOptions
+from hf_offensive.tables.headers import name_key
+from hf_offensive.tables.reading import Table, open_table
+from hf_offensive.tables.writers import Additions, check_writable, write_table
 
 BLOCK_RECORDS = 16_384
 _DECIMALS = 5

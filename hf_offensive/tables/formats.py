@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from hf_offensive.data.table_headers import find_header, is_blank
 from hf_offensive.errors import InputError, import_extra
+from hf_offensive.tables.headers import find_header, is_blank
 
 Row = list[Any]
 NumberedRows = Iterator[tuple[int, Row]]

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from hf_offensive.data.table_formats import READERS
-from hf_offensive.data.tables import format_of
 from hf_offensive.errors import USER_ERRORS, InputError, import_extra
 from hf_offensive.inference.detector import Detector
-from hf_offensive.inference.file_scoring import ScoringJob, score_file
+from hf_offensive.tables.file_scoring import ScoringJob, score_file
+from hf_offensive.tables.formats import READERS
+from hf_offensive.tables.reading import format_of
 
 
 def _file_jobs(job: ScoringJob) -> list[ScoringJob]:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hf_offensive.data.table_formats import ABSENT, READERS, Contents, ReadOptions, Row
-from hf_offensive.data.table_headers import find_text_column
 from hf_offensive.errors import InputError
+from hf_offensive.tables.formats import ABSENT, READERS, Contents, ReadOptions, Row
+from hf_offensive.tables.headers import find_text_column
 
 
 @dataclass(frozen=True)

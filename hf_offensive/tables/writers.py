@@ -13,9 +13,9 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from hf_offensive.data.table_formats import ABSENT, Row
-from hf_offensive.data.tables import Table, cell_text, format_of
 from hf_offensive.errors import InputError, import_extra
+from hf_offensive.tables.formats import ABSENT, Row
+from hf_offensive.tables.reading import Table, cell_text, format_of
 
 _XLSX_ROWS = 1_048_576
 _XLSX_CELL = 32_767

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from hf_offensive.data.table_headers import find_column, listing, name_key
-from hf_offensive.data.tables import Table, cell_text
 from hf_offensive.errors import InputError
+from hf_offensive.tables.headers import find_column, listing, name_key
+from hf_offensive.tables.reading import Table, cell_text
 
 logger = logging.getLogger(__name__)
 

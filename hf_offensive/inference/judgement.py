@@ -1,0 +1,130 @@
+"""One chunk of texts on its way through the three steps: read, score and decide."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+from hf_offensive.inference import deciding
+from hf_offensive.inference.explanations import Explainer
+from hf_offensive.inference.ignoring import overwritten, without
+from hf_offensive.inference.model import Model
+from hf_offensive.inference.policy import Policy
+from hf_offensive.inference.prediction import Prediction
+from hf_offensive.inference.reading import Route, Router
+from hf_offensive.inference.rule import Rule
+from hf_offensive.inference.terms import Match
+
+MAX_CHARACTERS = 2_000_000
+"""A longer text gets the status `too_long`."""
+
+_UNREAD = ((0, None),)
+"""A text that no model reads still gets the first one's scores."""
+
+
+class Request(NamedTuple):
+    """All that a call fixes, apart from its texts."""
+
+    models: Sequence[Model]
+    router: Router
+    rule: Callable[[int, str | None], Rule]
+    policy: Policy
+    language: str | None
+    explain: bool
+
+
+class Judgement:
+    """Reads its texts at once and starts scoring them, so that the next chunk can be read while this one waits."""
+
+    def __init__(self, texts: list[str], request: Request, pool: Executor | None = None) -> None:
+        self.texts = texts
+        self._request, self._pool = request, pool
+        self._rows = [row for row, text in enumerate(texts) if 0 < len(text) <= MAX_CHARACTERS and not text.isspace()]
+        self._read = texts if len(self._rows) == len(texts) else [texts[row] for row in self._rows]
+        self._matches: dict[int, list[Match]] = {}
+        self._with_allowed_terms: dict[int, str] = {}
+        if request.policy.ignore or request.policy.terms:
+            self._read = [self._apply_policy(index, text) for index, text in enumerate(self._read)]
+        route, stated = request.router.route, request.language
+        self._routes = [route(text, stated) for text in self._read]
+        self._groups = self._group()
+        self._scores = {}
+        for number, languages in self._groups.items():
+            model = request.models[number]
+            own = [self._read[index] for indices in languages.values() for index in indices]
+            self._scores[number] = model.score(model.encoder.encode(own), pool)
+
+    def _apply_policy(self, index: int, text: str) -> str:
+        """Note the text's terms, and return it with spaces for all that the models are not to see."""
+        policy = self._request.policy
+        text = without(text, policy.ignore) if policy.ignore else text
+        if not policy.terms or not (matches := policy.terms.find(text)):
+            return text
+        self._matches[index] = matches
+        if allowed := [(match.start, match.end) for match in matches if match.kind == "allow"]:
+            self._with_allowed_terms[index] = text
+        return overwritten(text, allowed, " ")
+
+    def _group(self) -> dict[int, dict[str | None, list[int]]]:
+        """Return, for each model and each language that it reads here, the indices of the texts."""
+        by_route: dict[Route, list[int]] = defaultdict(list)
+        for index, route in enumerate(self._routes):
+            by_route[route].append(index)
+        groups: dict[int, dict[str | None, list[int]]] = {}
+        for route, indices in by_route.items():
+            for number, language in route.readers or _UNREAD:
+                groups.setdefault(number, {}).setdefault(language, []).extend(indices)
+        return groups
+
+    def finish(self) -> list[Prediction]:
+        """Wait for the scores, and return a prediction for each text."""
+        judged = self._decide()
+        for index, route in enumerate(self._routes):
+            judged[index].language = route.language
+            if route.unread and not (route.readers and judged[index].held):
+                judged[index] = deciding.unjudged("unsupported_language", judged[index].scores, route.language)
+        if self._with_allowed_terms:
+            self._undo_harm_of_removal(judged)
+        for index, matches in self._matches.items():
+            deciding.apply_terms(judged[index], matches)
+            if self._request.explain:
+                judged[index].spans += deciding.term_spans(self.texts[self._rows[index]], matches)
+        if self._request.explain:
+            for index, prediction in judged.items():
+                prediction.spans = prediction.spans and deciding.merged(self.texts[self._rows[index]], prediction.spans)
+        if len(self._rows) == len(self.texts):
+            return [judged[index] for index in self._rows]
+        by_row = {row: judged[index] for index, row in enumerate(self._rows)}
+        return [by_row.get(row) or _unread(text) for row, text in enumerate(self.texts)]
+
+    def _decide(self) -> dict[int, Prediction]:
+        judged: dict[int, Prediction] = {}
+        for number, languages in self._groups.items():
+            logits, start = self._scores[number].logits(), 0
+            for language, indices in languages.items():
+                rule = self._request.rule(number, language)
+                predictions = rule.decide(rule.probabilities(logits[start : start + len(indices)]))
+                start += len(indices)
+                if self._request.explain:
+                    self._explain(number, rule, indices, predictions)
+                for index, prediction in zip(indices, predictions, strict=True):
+                    judged[index] = deciding.joined(judged[index], prediction) if index in judged else prediction
+        return judged
+
+    def _explain(self, number: int, rule: Rule, indices: list[int], predictions: list[Prediction]) -> None:
+        pairs = zip(indices, predictions, strict=True)
+        wanted = {index: one for index, one in pairs if one.decision != "allow" and self._routes[index].readers}
+        if wanted:
+            explainer = Explainer(self._request.models[number], rule, self._pool)
+            explainer.add_spans([self._read[index] for index in wanted], list(wanted.values()))
+
+    def _undo_harm_of_removal(self, judged: dict[int, Prediction]) -> None:
+        """Taking an allowed term out can leave worse words, as "kill the mob" does. That is no reason to hold a text."""
+        held = {index: text for index, text in self._with_allowed_terms.items() if judged[index].held}
+        if held:
+            whole = Judgement(list(held.values()), self._request._replace(policy=Policy(), explain=False)).finish()
+            judged |= {index: prediction for index, prediction in zip(held, whole, strict=True) if not prediction.held}
+
+
+def _unread(text: str) -> Prediction:
+    return deciding.unjudged("too_long" if text and not text.isspace() else "empty")

@@ -1,0 +1,1 @@
+"""Users' tables: reading, writing and scoring them."""
