@@ -1,49 +1,53 @@
-"""Turning the student's scores into probabilities, and fitting its thresholds, on development data alone."""
+"""Turning a model's scores into probabilities, and fitting its thresholds, on development data alone."""
 
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from scipy import optimize, special
 
-from hf_offensive.evaluation.calibration import balanced_threshold, precise_threshold
-from hf_offensive.evaluation.metrics import calibration_error
-from hf_offensive.inference.torch_models import load_model, load_tokenizer
-from hf_offensive.training.distillation import Teacher
-from scripts.bundled.sources import LABEL_PARENTS, LABELS, Sources
-from scripts.bundled.written import Writer
+from hf_offensive.inference.checkpoint import Checkpoint
+from hf_offensive.inference.model import Model
+from hf_offensive.inference.rule import Rule
+from hf_offensive.models.modeling_classifier import WindowedClassifier
+from scripts.bundled.labels import LABEL_PARENTS, LABELS
 
-BLOCKING = ("targeted", "hate", "threat", "insult")
-"""The labels that are evidence of harm to someone. Swearing raises the others."""
-_NEVER_BLOCKED = ("swearing", "proud_swearing", "rebuke", "naming_rebuke")
-_BLOCK_PRECISION = 0.9
-_LOWEST_BLOCK = 0.8
-# A rare label has too few development cases to justify flagging on a low score.
-_LOWEST_FLAG = 0.3
-# Of harmless sentences that name an identity. The hate sets hold too few of them to show what a low threshold costs.
-_MOST_FRAMES_FLAGGED = 0.015
-# Half of DynaHate is hateful. At this weight beside Jigsaw, hate is about as rare as in real comments.
-_ADVERSARIAL_WEIGHT = 0.05
-_MOST_CALIBRATION_ERROR = 0.03
+BLOCKING = ("insult", "threat", "hate", "target_individual")
+"""The labels that mean that the writer is attacking someone. Swearing, despair and a harsh review raise only others."""
+Lines = dict[str, tuple[float, float]]
+Thresholds = dict[str, float]
+
+_SWEEPS = 3
+_SMOOTHING = 0.15
 
 
-def development_sets(sources: Sources) -> pd.DataFrame:
-    sets = {name: getattr(sources, name)["dev"] for name in ("olid", "jigsaw", "dynahate", "hatemoji")}
-    writer = Writer(seed=4, development=True)
-    written = pd.concat([writer.examples(4000), writer.framed(3500)])
-    frames = [frame.assign(source=name, kind=name) for name, frame in sets.items()]
-    return pd.concat([*frames, written.assign(kind=written.source, source="written")], ignore_index=True)
+def model_scores(folder: Path, texts: Sequence[str]) -> pd.DataFrame:
+    """Return one model's probabilities, whatever the texts' language."""
+    model = Model(Checkpoint.open(folder), device="cpu", threads=torch.get_num_threads())
+    logits = model.score(model.encoder.encode(list(texts))).logits()
+    return pd.DataFrame(Rule(model.description).probabilities(logits), columns=LABELS)
 
 
-def _scores(model_dir: Path, texts: pd.Series) -> pd.DataFrame:
-    return pd.DataFrame(Teacher(model_dir).probabilities(texts.tolist()), columns=LABELS)
+def _given_parent(scores: pd.DataFrame, label: str) -> np.ndarray:
+    """Return the logit that the head gives, which is that of the label given its parent."""
+    parent = scores[LABEL_PARENTS[label]] if label in LABEL_PARENTS else 1
+    return special.logit((scores[label] / parent).clip(1e-7, 1 - 1e-7).to_numpy())
+
+
+def platt_lines(truth: pd.DataFrame, scores: pd.DataFrame, weights: Callable[[str], pd.Series]) -> Lines:
+    """Fit each label's slope and shift by maximum likelihood, drawn towards no change, which steadies the rare ones."""
+    lines = {}
+    for label in LABELS:
+        parent = LABEL_PARENTS.get(label)
+        used = (truth[label].isin([0, 1]) & (truth[parent] == 1 if parent else True)).to_numpy()
+        logits, known = _given_parent(scores, label)[used], truth[label].to_numpy()[used]
+        lines[label] = _platt(logits, known, weights(label).to_numpy()[used])
+    return lines
 
 
 def _platt(logits: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """Fit slope and shift by maximum likelihood, drawn towards no change, which steadies the rare labels."""
-
     def loss(line: np.ndarray) -> float:
         moved = line[0] * logits + line[1]
         return float(weights @ (np.logaddexp(0, moved) - truth * moved) + 10 * (line[0] - 1) ** 2 + line[1] ** 2)
@@ -52,60 +56,71 @@ def _platt(logits: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> tuple[
     return float(slope), float(shift)
 
 
-def _lift(logits: np.ndarray, parent: np.ndarray, truth: np.ndarray) -> float:
-    """The rarest target would almost never be the highest. Return the most log-odds that leave it well calibrated."""
-    errors = {lift: calibration_error(truth, parent * special.expit(logits + lift)) for lift in np.linspace(0, 1.5, 31)}
-    return float(max((lift for lift, error in errors.items() if error <= _MOST_CALIBRATION_ERROR), default=0))
-
-
 @torch.no_grad()
-def calibrate_student(sources: Sources, student_dir: Path, output: Path) -> None:
-    """The calibration is folded into the classifier's weights, so a plain pipeline gets it too."""
-    dev = development_sets(sources)
-    model, scores = load_model(student_dir), _scores(student_dir, dev.text)
+def fold_lines(model: WindowedClassifier, lines: Lines) -> None:
+    """Put the calibration into the classifier's weights, so that a plain pipeline gets it too."""
     for row, label in enumerate(LABELS):
-        parent = LABEL_PARENTS.get(label)
-        # The head predicts a label given its parent.
-        used = dev[label].notna() & (dev.source != "written") & (dev[parent] == 1 if parent else True)
-        logits = special.logit((scores[label] / (scores[parent] if parent else 1)).clip(1e-7, 1 - 1e-7).to_numpy())
-        weights = np.where(dev.source[used].isin(["olid", "jigsaw"]), 1, _ADVERSARIAL_WEIGHT)
-        slope, shift = _platt(logits[used], dev[label][used].to_numpy(), weights)
-        if label == "target_other":
-            olid = dev.source == "olid"
-            shift += _lift(slope * logits[olid] + shift, scores.targeted[olid].to_numpy(), dev[label][olid].to_numpy())
+        slope, shift = lines[label]
         model.classifier.weight[row] *= slope
         model.classifier.bias[row] = slope * model.classifier.bias[row] + shift
-    load_tokenizer(student_dir).save_pretrained(output)
-    model.save_pretrained(output)
-    model.config.update(_decision_rule(dev, _scores(output, dev.text)))
-    model.save_pretrained(output)
 
 
-def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
-    thresholds: dict[str, float] = {}
+def calibrated(scores: pd.DataFrame, lines: Lines) -> pd.DataFrame:
+    """Return the scores that the model gives once `lines` are folded into it."""
+    result = pd.DataFrame(index=scores.index)
     for label in LABELS:
-        used = dev[label].notna() & ((dev.source != "written") | (label in ("hate", "threat")))
-        fitted = balanced_threshold(dev[label][used].to_numpy(), scores[label][used].to_numpy())
-        fair = round(float(scores[label][dev.kind == "frame"].quantile(1 - _MOST_FRAMES_FLAGGED)), 4)
-        # A label is flagged only together with its parent.
-        thresholds[label] = max(fitted, fair, thresholds.get(LABEL_PARENTS.get(label, ""), _LOWEST_FLAG))
-    offensive = (dev.source == "olid") & (dev.offensive == 1)
-    given_offensive = (scores.targeted / scores.offensive)[offensive].to_numpy()
-    return {
-        "thresholds": thresholds,
-        "block_thresholds": {label: _block_threshold(dev, scores[label], label) for label in BLOCKING},
-        "conditional_thresholds": {"targeted": balanced_threshold(dev.targeted[offensive].to_numpy(), given_offensive)},
-    }
+        slope, shift = lines[label]
+        own = special.expit(slope * _given_parent(scores, label) + shift)
+        result[label] = own * (result[LABEL_PARENTS[label]] if label in LABEL_PARENTS else 1)
+    return result
 
 
-def _block_threshold(dev: pd.DataFrame, scores: pd.Series, label: str) -> float:
-    """Precise on each set that has enough cases, and above nearly all mere swearing and counter-speech."""
-    harm = {"olid": "offensive", "jigsaw": "toxic"} | ({"dynahate": "hate"} if label == "hate" else {})
-    precise = [
-        precise_threshold(
-            dev[truth][dev.source == name].to_numpy(), scores[dev.source == name].to_numpy(), _BLOCK_PRECISION
-        )
-        for name, truth in harm.items()
-    ]
-    blameless = scores[dev.kind.isin(_NEVER_BLOCKED)].groupby(dev.kind).quantile(0.98).max()
-    return round(float(max(_LOWEST_BLOCK, blameless, *filter(None, precise))), 4)
+def cheapest_thresholds(
+    scores: pd.DataFrame,
+    costs: np.ndarray,
+    start: Thresholds,
+    ranges: Mapping[str, tuple[float, float]],
+) -> Thresholds:
+    """Move the thresholds in `ranges`, one at a time, to where the texts that reach any of `start` cost least.
+
+    Args:
+        costs: What it costs that each text reaches a threshold. It is negative for a text that should.
+    """
+    logits = special.logit(scores[list(start)].clip(1e-7, 1 - 1e-7))
+    chosen = {label: special.logit(value) for label, value in start.items()}
+
+    def passes(label: str, threshold: float | np.ndarray) -> np.ndarray:
+        # A soft step, because the cost's lowest spike is luck.
+        return special.expit((threshold - logits[label].to_numpy()) / _SMOOTHING)
+
+    for label in [*ranges] * _SWEEPS:
+        passes_others = np.prod([passes(other, value) for other, value in chosen.items() if other != label], axis=0)
+        grid = np.linspace(*special.logit(ranges[label]), 60)
+        chosen[label] = grid[((1 - passes(label, grid[:, None]) * passes_others) @ costs).argmin()]
+    return {label: round(float(special.expit(value)), 4) for label, value in chosen.items()}
+
+
+def with_children(thresholds: Thresholds) -> Thresholds:
+    """Return a threshold for every label. One that was not fitted takes its parent's."""
+    complete: Thresholds = {}
+    for label in LABELS:
+        complete[label] = thresholds.get(label) or complete[LABEL_PARENTS[label]]
+    return complete
+
+
+def share_cost(members: pd.Series, weight: float) -> np.ndarray:
+    """Return costs that add up to `weight` over `members`, so that the total is that weight times a share."""
+    chosen = members.eq(True).to_numpy()
+    return weight * chosen / max(chosen.sum(), 1)
+
+
+def block_thresholds(
+    scores: pd.DataFrame, right: np.ndarray, wrong: np.ndarray, acceptable: Callable[[np.ndarray], bool]
+) -> Thresholds:
+    """Return the thresholds that block most of what is `right`, at the lowest price for `wrong` that is acceptable."""
+    start, ranges = dict.fromkeys(BLOCKING, 0.9), dict.fromkeys(BLOCKING, (0.6, 0.998))
+    for price in np.geomspace(2, 200, 25):
+        thresholds = cheapest_thresholds(scores, price * wrong - right, start, ranges)
+        if acceptable((scores[list(thresholds)] >= pd.Series(thresholds)).any(axis=1).to_numpy()):
+            break
+    return thresholds

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset
 from transformers import TrainerCallback
 from transformers.trainer_utils import get_last_checkpoint
 
+from hf_offensive.hub.export import update_config
+from hf_offensive.hub.onnx_export import add_graph
 from hf_offensive.training.recipes import resolve
 from hf_offensive.training.starting_models import Start
 from hf_offensive.training.trainer import GraphTrainer
 
+_FEWEST_HALVED = 100_000
 _EVERY_STAGE = {
     "train_sampling_strategy": "group_by_length",
     "eval_strategy": "no",
@@ -21,9 +23,7 @@ _EVERY_STAGE = {
 }
 
 
-def fit(
-    start: Start, data: Dataset, scratch: Path, callbacks: Sequence[TrainerCallback] = (), **arguments: Any
-) -> None:
+def fit(start: Start, data: Any, scratch: Path, callbacks: Sequence[TrainerCallback] = (), **arguments: Any) -> None:
     """Train the model in place, going on from the last checkpoint in `scratch`."""
     model, tokenizer = start
     given = _EVERY_STAGE | {"model_type": model.config.model_type, "output_dir": str(scratch)} | arguments
@@ -42,3 +42,17 @@ def fit(
 def save(start: Start, output: Path) -> None:
     for part in start:
         part.save_pretrained(output)
+
+
+def save_compactly(start: Start, output: Path) -> None:
+    """Save with the large float tensors in half precision, and a graph. They are float32 again once loaded."""
+    model, tokenizer = start
+    weights = {
+        name: value.half() if value.is_floating_point() and value.numel() >= _FEWEST_HALVED else value
+        for name, value in model.state_dict().items()
+    }
+    model.save_pretrained(output, state_dict=weights)
+    tokenizer.save_pretrained(output)
+    for file in ("config.json", "tokenizer_config.json"):
+        update_config(output, {}, file)
+    add_graph(output)

@@ -27,6 +27,8 @@ JIGSAW_LABELS = ["toxic", "severe_toxic", "obscene", "threat", "insult"]
 LABEL_PARENTS = {"targeted": "offensive", **dict.fromkeys(TARGETS.values(), "targeted"), "severe_toxic": "toxic"}
 LABEL_SETTINGS = {"label_parents": LABEL_PARENTS, "label_meanings": MEANINGS}
 LANGUAGES = ["es", "pt", "de", "fr", "it", "ru", "tr", "ar", "zh", "ko"]
+CANDIDATE_LANGUAGES = ["pl", "nl", "id", "uk", "hi", "ja"]
+"""The multilingual model claims one of these only if it passes the gate."""
 HARMLESS = dict.fromkeys(LABELS, 0.0)
 UNKNOWN = np.nan
 

@@ -26,7 +26,9 @@ _SIZES |= dict.fromkeys("bg ca cs da fa fi fil hu is lt lv mk nb ro sh sk sl sv 
 _SCRIPT = {"ru": "Cyrillic", "uk": "Cyrillic", "bg": "Cyrillic", "mk": "Cyrillic"}
 _SCRIPT |= dict.fromkeys(["ar", "fa", "ur"], "Arabic")
 _ROMANISED = ("ru", "ar", "zh", "ko", "hi")
-_NAME_LOCALES = "en_US en_GB en_IN es_ES es_MX pt_BR pt_PT de_DE fr_FR it_IT tr_TR pl_PL nl_NL id_ID sv_SE ro_RO".split()
+_NAME_LOCALES = (
+    "en_US en_GB en_IN es_ES es_MX pt_BR pt_PT de_DE fr_FR it_IT tr_TR pl_PL nl_NL id_ID sv_SE ro_RO".split()
+)
 _LATIN_WORD = regex.compile(r"\p{Latin}[\p{Latin}\d]+")
 # A personal name is never among a language's few commonest words.
 _TOO_COMMON_FOR_A_NAME = 5.55
@@ -39,7 +41,9 @@ def _listed(code: str) -> dict[str, float]:
     if code not in _SIZES:
         return {}
     own_script = regex.compile(rf"\p{{{_SCRIPT.get(code, 'Latin')}}}+")
-    frequent = ((word, share) for word, share in wordfreq.get_frequency_dict(code).items() if own_script.fullmatch(word))
+    frequent = (
+        (word, share) for word, share in wordfreq.get_frequency_dict(code).items() if own_script.fullmatch(word)
+    )
     words = {word: wordfreq.freq_to_zipf(share) for word, share in islice(frequent, _SIZES[code])}
     if code == "en" or code in _SCRIPT:
         return words
@@ -86,5 +90,9 @@ def write_language_table(path: Path, corpus_dir: Path = WRITTEN) -> None:
             flags = ABUSIVE if word in abusive else NAME if word in names and zipf < _TOO_COMMON_FOR_A_NAME else 0
             rows.append((word_key(word), number | (flags if code != "en" else 0), round(10 * zipf)))
     keys, numbers, tenths = np.array(sorted(rows)).T
-    columns = {"keys": keys.astype(np.uint32), "languages": numbers.astype(np.uint8), "frequencies": tenths.astype(np.uint8)}
+    columns = {
+        "keys": keys.astype(np.uint32),
+        "languages": numbers.astype(np.uint8),
+        "frequencies": tenths.astype(np.uint8),
+    }
     save_file(columns, path, {"about": json.dumps({"codes": codes, "likelier": LANGUAGES})})

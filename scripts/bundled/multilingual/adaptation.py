@@ -51,7 +51,9 @@ def _plain_encoder(backbone: Backbone) -> Start:
     )
     model = VGCNBertForSequenceClassification(config)
     model.vgcn_bert.encoder.load_state_dict(AutoModel.from_pretrained(folder, config=encoder_config).state_dict())
-    model.classifier.bias.data = torch.tensor(np.where([label in LABEL_PARENTS for label in LABELS], 0, _RARE_LABEL_LOGIT)).float()
+    model.classifier.bias.data = torch.tensor(
+        np.where([label in LABEL_PARENTS for label in LABELS], 0, _RARE_LABEL_LOGIT)
+    ).float()
     tokenizer = VGCNBertTokenizer.from_backbone(
         AutoTokenizer.from_pretrained(folder), normalizer=build_multilingual_normalizer(), model_max_length=WINDOW
     )

@@ -71,6 +71,6 @@ def draw_identity(draw: random.Random) -> Identity:
 
 @cache
 def frames(*, development: bool) -> list[str]:
-    """Return model-labelled harmless sentences with a slot for an identity. Every third is never trained on."""
-    lines = Path(__file__).with_name("identity_frames.txt").read_text("utf-8").splitlines()
-    return [line for number, line in enumerate(lines) if (number % 3 == 1) == development]
+    """Return model-labelled harmless sentences with a slot for an identity."""
+    name = "identity_frames_dev.txt" if development else "identity_frames.txt"
+    return Path(__file__).with_name(name).read_text("utf-8").splitlines()

@@ -1,0 +1,101 @@
+"""The English model's calibration and thresholds."""
+
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hf_offensive.evaluation.calibration import balanced_threshold
+from hf_offensive.evaluation.metrics import macro_f1
+from hf_offensive.inference.torch_models import load_model, load_tokenizer
+from scripts.bundled import calibration
+from scripts.bundled.calibration import share_cost
+from scripts.bundled.english.grammar import Writer
+from scripts.bundled.fitting import save_compactly
+from scripts.bundled.labels import JIGSAW_LABELS, LABELS, TARGETS
+from scripts.bundled.sources import Sources
+
+_SETS = ("olid", "jigsaw", "dynahate", "goemotions", "conda", "holistic_bias")
+# Half of DynaHate is hateful, and a third of the written messages is harmful. At these weights beside Jigsaw's
+# natural rate, harm is about as rare as in real comments.
+_CALIBRATION_WEIGHTS = {"dynahate": 0.05, "written": 0.5, "jigsaw": 1.0, "olid": 1.0}
+# What holding all of a kind of text costs, where allowing all written abuse costs 1.
+_HOLDING_COSTS = {"goemotions": 0.5, "conda": 0.5, "holistic_bias": 1.5, "frame": 1.5}
+_REVIEW_RANGES = dict.fromkeys(["insult", "threat", "hate", "sexual", "self_harm"], (0.12, 0.7))
+_MOST_WRONGLY_BLOCKED = 0.004
+_LEAST_BLOCK_PRECISION = 0.96
+
+
+def development_sets(sources: Sources) -> pd.DataFrame:
+    frames = [sources.splits(name)["dev"].assign(source=name) for name in _SETS]
+    frames += [sources.written("dev", "en"), Writer(seed=4).framed(3500, development=True)]
+    columns = ["text", "source", "tags", "harmless", "harmful", "attack", *LABELS]
+    return pd.concat(frames, ignore_index=True).reindex(columns=columns)
+
+
+def _weights(dev: pd.DataFrame, label: str) -> pd.Series:
+    """A label that OLID or Jigsaw defines is calibrated to that set. The written messages join for the kinds of harm."""
+    own_set_only = label not in _REVIEW_RANGES
+    weights = dev.source.map(_CALIBRATION_WEIGHTS).fillna(0)
+    return weights * (dev.source == ("jigsaw" if label in JIGSAW_LABELS else "olid")) if own_set_only else weights
+
+
+def calibrate_student(sources: Sources, student: Path, output: Path) -> None:
+    dev = development_sets(sources)
+    raw = calibration.model_scores(student, dev.text)
+    # Jigsaw has no labels for these, and next to none of its civil comments has them.
+    civil = (dev.source == "jigsaw") & (dev.toxic == 0)
+    truth = dev.assign(**{label: dev[label].mask(civil, 0) for label in ("sexual", "self_harm")})
+    lines = calibration.platt_lines(truth, raw, lambda label: _weights(dev, label))
+    model = load_model(student)
+    calibration.fold_lines(model, lines)
+    model.config.update(_decision_rule(dev, calibration.calibrated(raw, lines)))
+    save_compactly((model, load_tokenizer(student)), output)
+
+
+def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
+    olid, jigsaw = dev.source == "olid", dev.source == "jigsaw"
+    general = {
+        label: balanced_threshold(dev[label][rows].to_numpy(), scores[label][rows].to_numpy())
+        for label, rows in (("offensive", olid), ("toxic", jigsaw), ("obscene", jigsaw))
+    }
+    harmless_of = {name: (dev.source == name) & (dev.offensive != 1) for name in _HOLDING_COSTS}
+    costs = share_cost(dev.harmless, 1) - share_cost(dev.harmful, 1)
+    costs += sum(share_cost(harmless_of[name], cost) for name, cost in _HOLDING_COSTS.items())
+    start = general | dict.fromkeys(_REVIEW_RANGES, 0.4)
+    offensive = olid & (dev.offensive == 1)
+    given_offensive = (scores.targeted / scores.offensive)[offensive].to_numpy()
+    return {
+        "thresholds": calibration.with_children(calibration.cheapest_thresholds(scores, costs, start, _REVIEW_RANGES)),
+        "block_thresholds": _block_thresholds(dev, scores),
+        "conditional_thresholds": {"targeted": balanced_threshold(dev.targeted[offensive].to_numpy(), given_offensive)},
+        "class_offsets": _class_offsets(dev[olid & (dev.targeted == 1)], scores[olid & (dev.targeted == 1)]),
+    }
+
+
+def _block_thresholds(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, float]:
+    blameless, jigsaw = dev.attack.eq(False), dev.source == "jigsaw"
+    toxic = dev.toxic == 1
+
+    def acceptable(blocked: np.ndarray) -> bool:
+        precise = not (jigsaw & blocked).any() or toxic[jigsaw & blocked].mean() >= _LEAST_BLOCK_PRECISION
+        return bool(precise and blocked[blameless].mean() <= _MOST_WRONGLY_BLOCKED)
+
+    right = share_cost(dev.attack, 1) + share_cost(jigsaw & toxic, 1)
+    wrong = (
+        share_cost(blameless, 1)
+        + share_cost(jigsaw & ~toxic, 1)
+        + share_cost(dev.source.isin(["frame", "holistic_bias"]), 1)
+    )
+    return calibration.block_thresholds(scores, right, wrong, acceptable)
+
+
+def _class_offsets(targeted: pd.DataFrame, scores: pd.DataFrame) -> dict[str, float]:
+    """A calibrated rare target is almost never the highest, so choosing one of the three needs offsets."""
+    labels = list(TARGETS.values())
+    truth, logs = targeted[labels].to_numpy().argmax(axis=1), np.log(scores[labels].to_numpy())
+    grid = product([0.0], np.linspace(-0.5, 1, 7), np.linspace(0, 2, 9))
+    best = max(grid, key=lambda offsets: macro_f1(truth, (logs + offsets).argmax(axis=1)))
+    return dict(zip(labels, map(float, best), strict=True))
