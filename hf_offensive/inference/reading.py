@@ -8,7 +8,8 @@ from typing import NamedTuple
 from hf_offensive.errors import InputError
 from hf_offensive.inference.checkpoint import PRETRAINED
 from hf_offensive.inference.description import Description
-from hf_offensive.models.language import ENGLISH, LANGUAGES_FILE, UNKNOWN, LanguageIdentifier, Languages
+from hf_offensive.models.language import ENGLISH, LANGUAGES_FILE, LanguageIdentifier, Languages
+from hf_offensive.models.language_words import UNKNOWN
 
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{1,8})*")
 
@@ -65,7 +66,7 @@ class Router:
             if description.reads(language):
                 return index
             # A language that the identifier has no words of can only come back as unknown.
-            if language == UNKNOWN and not set(description.languages or ()) <= language_identifier().codes:
+            if language == UNKNOWN and not set(description.languages or ()) <= language_identifier().table.codes:
                 return index
         return None
 

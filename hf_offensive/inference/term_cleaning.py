@@ -56,7 +56,7 @@ class TermNormalizer(MultilingualNormalizer):
         found = next(filter(self._is_listed, self._disguises(word)), None)
         # "año" is a word of its own, and no disguise of "ano".
         if found and word.isalpha() and not _STRETCH.search(word) and found not in word:
-            return None if language_identifier().is_word(word) else found
+            return None if word in language_identifier().table else found
         return found
 
     def _disguises(self, word: str) -> Iterator[str]:

@@ -13,11 +13,12 @@ import numpy as np
 import regex
 import wordfreq
 from anyascii import anyascii
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from hf_offensive.data.written import WRITTEN, read_messages
 from hf_offensive.inference.masking import read_word_list
-from hf_offensive.models.language import ABUSIVE, NAME, word_key
+from hf_offensive.models.language import LANGUAGES_FILE
+from hf_offensive.models.language_words import ABUSIVE, LEANING, NAME, PLAIN_ENGLISH, word_key
 from scripts.bundled.labels import LANGUAGES
 
 _SIZES = {"en": 90_000} | dict.fromkeys(["es", "pt", "de", "fr", "it", "tr"], 40_000) | {"ru": 25_000, "ar": 12_000}
@@ -34,6 +35,7 @@ _LATIN_WORD = regex.compile(r"\p{Latin}[\p{Latin}\d]+")
 _TOO_COMMON_FOR_A_NAME = 5.55
 # A foreign insult that English text also uses this often, such as "idiot", shows nothing about the language.
 _ALSO_ENGLISH = 3.0
+_ENGLISH_SWEARING = 4.6
 _WRITTEN_ONLY = (3.7, 5.0)
 
 
@@ -57,7 +59,7 @@ def _written(code: str, corpus_dir: Path, known: set[str]) -> dict[str, float]:
     counts = Counter(word for text in texts for word in _LATIN_WORD.findall(re.sub(r"\S*[@/]\S*", "", text)))
     least, most = _WRITTEN_ONLY
     if code == "en":
-        return {word: min(2.9 + math.log10(count), 4.0) for word, count in counts.items() if count > 1}
+        return {word: min(3.0 + 1.5 * math.log10(count), 4.6) for word, count in counts.items() if count > 1}
     fewest = 1 if code in _ROMANISED else 2
     wanted = ((word, count) for word, count in counts.items() if count >= fewest and word not in known)
     return {word: min(least + 1.2 * math.log10(count), most + 1) for word, count in wanted}
@@ -71,28 +73,38 @@ def _names() -> Iterator[str]:
                 yield from (name.casefold(), anyascii(name).casefold())
 
 
-def write_language_table(path: Path, corpus_dir: Path = WRITTEN) -> None:
+def _english(corpus_dir: Path) -> dict[str, float]:
+    """Chat has words that the frequency list lacks, and English swearing must never look foreign."""
+    words = _listed("en")
+    swearing = {term: _ENGLISH_SWEARING for term, _ in read_word_list("en") if term.isalpha()}
+    for more in (_written("en", corpus_dir, set()), swearing):
+        words |= {word: max(zipf, words.get(word, 0)) for word, zipf in more.items()}
+    return words
+
+
+def _foreign(code: str, corpus_dir: Path, everyday_english: set[str], names: set[str]) -> dict[str, tuple[float, int]]:
+    """Return each word's frequency and flag."""
+    words = _written(code, corpus_dir, everyday_english) | _listed(code)
+    entries = (term.casefold() for term, kind in read_word_list(code) if kind in ("swearing", "insult"))
+    abusive = {term for term in entries if term.isalnum() and len(term) > 2} - everyday_english
+    flagged = {word: (zipf, NAME * (word in names and zipf < _TOO_COMMON_FOR_A_NAME)) for word, zipf in words.items()}
+    return flagged | {word: (max(words.get(word, 0), _WRITTEN_ONLY[0]), ABUSIVE) for word in abusive}
+
+
+def write_language_table(output: Path, corpus_dir: Path = WRITTEN) -> None:
     codes = list(dict.fromkeys([*_SIZES, *_ROMANISED]))
-    tables = {code: _listed(code) for code in codes}
-    english = tables["en"]
-    for word, zipf in _written("en", corpus_dir, set()).items():
-        english[word] = max(zipf, english.get(word, 0))
+    english, names = _english(corpus_dir), set(_names())
     everyday_english = {word for word, zipf in english.items() if zipf >= _ALSO_ENGLISH}
-    names, rows = set(_names()), []
-    for number, code in enumerate(codes):
-        words, abusive = tables[code], set()
-        if code != "en":
-            words = _written(code, corpus_dir, everyday_english) | words
-            entries = (term.casefold() for term, kind in read_word_list(code) if kind in ("swearing", "insult"))
-            abusive = {term for term in entries if term.isalnum() and len(term) > 2} - everyday_english
-            words |= {word: max(words.get(word, 0), _WRITTEN_ONLY[0]) for word in abusive}
-        for word, zipf in words.items():
-            flags = ABUSIVE if word in abusive else NAME if word in names and zipf < _TOO_COMMON_FOR_A_NAME else 0
-            rows.append((word_key(word), number | (flags if code != "en" else 0), round(10 * zipf)))
-    keys, numbers, tenths = np.array(sorted(rows)).T
-    columns = {
-        "keys": keys.astype(np.uint32),
-        "languages": numbers.astype(np.uint8),
-        "frequencies": tenths.astype(np.uint8),
-    }
-    save_file(columns, path, {"about": json.dumps({"codes": codes, "likelier": LANGUAGES})})
+    rows, doubtful = [], set()
+    for number, code in enumerate(codes[1:], start=1):
+        for word, (zipf, flag) in _foreign(code, corpus_dir, everyday_english, names).items():
+            rows.append((word_key(word), number | flag, round(10 * zipf)))
+            if flag == ABUSIVE or round(zipf, 1) - round(english.get(word, 0), 1) >= LEANING:
+                doubtful.add(word)
+    rows += [(word_key(word), PLAIN_ENGLISH * (word not in doubtful), round(10 * zipf)) for word, zipf in english.items()]
+    # English comes first among a word's rows.
+    keys, numbers, tenths = np.array(sorted(rows, key=lambda row: (row[0], row[1] % NAME))).T
+    columns = {"keys": (keys, np.uint32), "languages": (numbers, np.uint8), "frequencies": (tenths, np.uint8)}
+    about = json.dumps({"codes": codes, "likelier": LANGUAGES})
+    table = save({name: values.astype(kind) for name, (values, kind) in columns.items()}, {"about": about})
+    (output / LANGUAGES_FILE).write_bytes(table)
