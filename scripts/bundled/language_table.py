@@ -15,11 +15,12 @@ import wordfreq
 from anyascii import anyascii
 from safetensors.numpy import save
 
-from hf_offensive.data.written import WRITTEN, read_messages
+from hf_offensive.data.written import read_messages
 from hf_offensive.inference.masking import read_word_list
 from hf_offensive.models.language import LANGUAGES_FILE
 from hf_offensive.models.language_words import ABUSIVE, LEANING, NAME, PLAIN_ENGLISH, word_key
 from scripts.bundled.labels import LANGUAGES
+from scripts.bundled.sources import Sources
 
 _SIZES = {"en": 90_000} | dict.fromkeys(["es", "pt", "de", "fr", "it", "tr"], 40_000) | {"ru": 25_000, "ar": 12_000}
 _SIZES |= dict.fromkeys(["pl", "nl", "id", "uk"], 15_000)
@@ -91,7 +92,8 @@ def _foreign(code: str, corpus_dir: Path, everyday_english: set[str], names: set
     return flagged | {word: (max(words.get(word, 0), _WRITTEN_ONLY[0]), ABUSIVE) for word in abusive}
 
 
-def write_language_table(output: Path, corpus_dir: Path = WRITTEN) -> None:
+def write_language_table(sources: Sources, output: Path) -> None:
+    corpus_dir = sources.corpus_dir
     codes = list(dict.fromkeys([*_SIZES, *_ROMANISED]))
     english, names = _english(corpus_dir), set(_names())
     everyday_english = {word for word, zipf in english.items() if zipf >= _ALSO_ENGLISH}
@@ -101,7 +103,9 @@ def write_language_table(output: Path, corpus_dir: Path = WRITTEN) -> None:
             rows.append((word_key(word), number | flag, round(10 * zipf)))
             if flag == ABUSIVE or round(zipf, 1) - round(english.get(word, 0), 1) >= LEANING:
                 doubtful.add(word)
-    rows += [(word_key(word), PLAIN_ENGLISH * (word not in doubtful), round(10 * zipf)) for word, zipf in english.items()]
+    rows += [
+        (word_key(word), PLAIN_ENGLISH * (word not in doubtful), round(10 * zipf)) for word, zipf in english.items()
+    ]
     # English comes first among a word's rows.
     keys, numbers, tenths = np.array(sorted(rows, key=lambda row: (row[0], row[1] % NAME))).T
     columns = {"keys": (keys, np.uint32), "languages": (numbers, np.uint8), "frequencies": (tenths, np.uint8)}

@@ -14,7 +14,7 @@ from hf_offensive.data.corpus import text_key
 from hf_offensive.data.tasks import load_task, read_published
 from hf_offensive.data.written import WRITTEN, read_messages
 from hf_offensive.errors import InputError
-from hf_offensive.evaluation.suite import built_in_cases
+from hf_offensive.evaluation import suite
 from scripts.bundled.labels import JIGSAW_LABELS, TARGETS, written_frame
 
 ENGLISH_SETS = (
@@ -38,6 +38,17 @@ class Sources:
         self.data_dir = data_dir
         self.corpus_dir = corpus_dir
         self._more_held_out = more_held_out
+
+    def __repr__(self) -> str:
+        """With `files`, this is all that decides what a stage reads."""
+        return f"Sources(more_held_out={list(self._more_held_out)!r})"
+
+    def files(self) -> list[Path]:
+        return [self.data_dir, self.corpus_dir, self._cases_dir, Path(suite.__file__).parent / "assets"]
+
+    @property
+    def _cases_dir(self) -> Path:
+        return self.data_dir.resolve().parent / "cases"
 
     def _read(self, name: str, **options: object) -> pd.DataFrame:
         return read_published(self.data_dir, name, **options)
@@ -146,11 +157,11 @@ class Sources:
         texts += [*self.hatecheck.test_case, *self.aave_pairs.aave, *self.aave_pairs.sae, *self._more_held_out]
         texts += [*self.written("dev").text, *self.written("test").text, *(case["text"] for case in self.cases("*"))]
         texts += load_task("hasoc-a", self.data_dir).held_out_texts()
-        return set(map(text_key, [*texts, *built_in_cases().text]))
+        return set(map(text_key, [*texts, *suite.built_in_cases().text]))
 
     def cases(self, name: str) -> list[dict[str, str]]:
         """Return the cases in the folder `cases` beside the data folder, if there is one."""
-        paths = sorted(self.data_dir.resolve().parent.glob(f"cases/{name}.jsonl"))
+        paths = sorted(self._cases_dir.glob(f"{name}.jsonl"))
         return [json.loads(line) for path in paths for line in path.read_bytes().splitlines() if line.strip()]
 
     def allowed(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from hf_offensive.data.corpus import Corpus
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.models.checkpoint_format import vocabulary_hash
 from hf_offensive.training.starting_models import label_settings
-from scripts.bundled.backbones import Backbone
+from scripts.backbones import Backbone
 from scripts.bundled.fitting import save
 from scripts.bundled.labels import LABEL_SETTINGS, LABELS
 from scripts.bundled.sources import Sources

@@ -14,7 +14,7 @@ from hf_offensive.data.cleaning_tables import build_multilingual_normalizer
 from hf_offensive.data.corpus import Corpus
 from hf_offensive.models.normalization_multilingual import UNSPACED
 from hf_offensive.training.starting_models import Start, label_settings
-from scripts.bundled.backbones import Backbone
+from scripts.backbones import Backbone
 from scripts.bundled.fitting import fit, save
 from scripts.bundled.labels import LABEL_PARENTS, LABEL_SETTINGS, LABELS, targets
 from scripts.bundled.multilingual.mixture import public_sample

@@ -1,5 +1,6 @@
 """The multilingual model's test figures, by language, beside the published ones."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from hf_offensive import Detector
 from hf_offensive.evaluation.metrics import area_under_curve, macro_f1
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from scripts.bundled.figures import Figure, Judge, Row, comparison_table, detector_judge, percentage, traffic_figures
-from scripts.bundled.labels import LANGUAGES
+from scripts.bundled.labels import CANDIDATE_LANGUAGES, LANGUAGES
+from scripts.bundled.multilingual.thresholds import GATE, passes_gate
 from scripts.bundled.sources import Sources, at_most
 from scripts.doc_sections import markdown_table
 
@@ -114,3 +116,14 @@ def tables(figures: Sequence[Figure]) -> str:
     )
     headers = ["In %", "Abuse allowed", "Harmless held", "Wrongly blocked", "Tatoeba held (at most 2)", "Jigsaw AUC"]
     return "\n".join([*summary, "", markdown_table([*headers, "HateCheck macro F1"], rows)])
+
+
+def gate_table(path: Path) -> str:
+    figures = json.loads(path.read_bytes())
+    rows = (
+        [code, own["messages"], *(f"{100 * own[name]:.1f}" for name in GATE), "yes" if passes_gate(own) else "no"]
+        for code, own in figures.items()
+        if code in CANDIDATE_LANGUAGES and own["messages"]
+    )
+    limits = (f"{name.replace('_', ' ').capitalize()} (at most {100 * limit:g})" for name, limit in GATE.items())
+    return markdown_table(["In %", "Written messages", *limits, "Claimed"], rows)

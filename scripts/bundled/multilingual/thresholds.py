@@ -17,7 +17,7 @@ from scripts.bundled.multilingual.mixture import labelled
 from scripts.bundled.sources import Sources, at_most
 
 GATE = {"abuse_allowed": 0.2, "harmless_held": 0.1, "everyday_held": 0.02}
-"""The most that a further language may show on development data, which is also asked of its written messages."""
+"""The most that a further language may show on development data, at its own fitted thresholds."""
 GATE_FILE = "gate.json"
 
 _PUBLIC_SETS = {"de_germeval2018": 460, "tr_offenseval2020": 1200, "multi_jigsaw_val": 500, "pt_toldbr": 300}
@@ -76,6 +76,10 @@ def _gate_figures(dev: pd.DataFrame, held: pd.Series) -> dict[str, float]:
     }
 
 
+def passes_gate(figures: dict[str, float]) -> bool:
+    return figures["messages"] >= _FEWEST_GATE_MESSAGES and all(figures[name] <= most for name, most in GATE.items())
+
+
 def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame, output: Path) -> dict[str, Any]:
     core = dev.lang.isin(LANGUAGES)
     shared = calibration.cheapest_thresholds(scores[core], _costs(dev[core]), dict.fromkeys(_RANGES, 0.5), _RANGES)
@@ -84,12 +88,7 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame, output: Path) -> dic
         own[code] = _own_thresholds(rows, scores.loc[rows.index], shared)
         figures[code] = _gate_figures(rows, _reached(scores.loc[rows.index], own[code]))
     (output / GATE_FILE).write_text(json.dumps(figures, indent=1), "utf-8")
-    passed = [
-        code
-        for code in CANDIDATE_LANGUAGES
-        if figures.get(code, {}).get("messages", 0) >= _FEWEST_GATE_MESSAGES
-        and all(figures[code][name] <= limit for name, limit in GATE.items())
-    ]
+    passed = [code for code in CANDIDATE_LANGUAGES if code in figures and passes_gate(figures[code])]
     languages = [*LANGUAGES, *passed, "en"]
     claimed = dev.lang.isin(languages)
     blameless, civil = dev.attack.eq(False) & claimed, dev.offensive.eq(0) & dev.attack.isna() & claimed

@@ -22,6 +22,5 @@ MULTILINGUAL_MINILM = Backbone(
 )
 MINILM = Backbone("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 TOXIC_BERT = Backbone("unitary/toxic-bert", "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94")
-MPNET = Backbone("sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130")
 ROBERTA = Backbone("FacebookAI/roberta-large", "722cf37b1afa9454edce342e7895e588b6ff1d59")
 XLM_ROBERTA = Backbone("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")

@@ -1,0 +1,54 @@
+"""What is built from what."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hf_offensive.inference.masking import WORD_LISTS
+from scripts import backbones
+from scripts.backbones import Backbone
+from scripts.bundled import release
+from scripts.bundled.english import features, pool, student, vocabulary
+from scripts.bundled.english.thresholds import calibrate_student
+from scripts.bundled.language_table import write_language_table
+from scripts.bundled.multilingual.adaptation import adapt
+from scripts.bundled.multilingual.final import train_final
+from scripts.bundled.multilingual.thresholds import calibrate_multilingual
+from scripts.bundled.sources import Sources
+from scripts.bundled.stages import Stage
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """The models that the build starts from, or measures itself against."""
+
+    readers: tuple[Backbone, ...] = (backbones.MINILM,)
+    tables: tuple[Backbone, ...] = (backbones.ROBERTA, backbones.TOXIC_BERT)
+    multilingual: Backbone = backbones.MULTILINGUAL_MINILM
+    peer: Backbone = backbones.TOXIC_BERT
+
+
+def plan(sources: Sources, previous: Path, pretrained: Pretrained) -> dict[str, Stage]:
+    """Return the stages by name. `previous` is the checkpoint that the English model goes on from."""
+    stages: dict[str, Stage] = {}
+    text = (*sources.files(), WORD_LISTS, *Path(student.__file__).parent.glob("*.txt"))
+
+    def stage(name: str, make: object, **inputs: object) -> Stage:
+        files = (*text, previous) if previous in inputs.values() else text
+        return stages.setdefault(name, Stage(name, make, {"sources": sources} | inputs, files))  # type: ignore[arg-type]
+
+    stage("languages", write_language_table)
+    labelled = stage("pool", pool.label_pool, previous=previous)
+    start = stage(
+        "start", vocabulary.prepare_student, previous=previous, readers=pretrained.readers, tables=pretrained.tables
+    )
+    trees = stage("trees", features.parse_sample, start=start)
+    trained = stage("student", student.train_student, start=start, pool=labelled, trees=trees)
+    english = stage("english", calibrate_student, student=trained)
+    adapted = stage("adapted", adapt, backbone=pretrained.multilingual)
+    finished = stage("final", train_final, adapted=adapted, english=english)
+    multilingual = stage("multilingual", calibrate_multilingual, trained=finished)
+    stage("english-figures", release.measure_english, model=english, beside=multilingual)
+    stage("previous-figures", release.measure_english, model=previous, beside=None)
+    stage("peer-figures", release.measure_peer, peer=pretrained.peer)
+    stage("multilingual-figures", release.measure_multilingual, model=multilingual, beside=english)
+    return stages
