@@ -63,6 +63,7 @@ setup(
     package_data={"hf_offensive": ["py.typed", "pretrained/**/*", "**/assets/**/*"]},
     # The floors are low, so that the base fits beside transformers 4 and any torch.
     install_requires=[
+        "backports.zstd>=1,<2; python_version < '3.14'",
         "filelock>=3.16",
         "huggingface-hub>=0.34,<3",
         "joblib>=1.4,<2",

@@ -5,7 +5,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hf_offensive.cli.options import AsJson, Encoding, LabelColumns, LabelMap, Model, Sheet, TextColumn
+from hf_offensive.cli.options import (
+    AsJson,
+    Encoding,
+    HeaderLine,
+    LabelColumns,
+    LabelMap,
+    MinusOne,
+    Model,
+    PadRows,
+    Quoting,
+    Records,
+    Separator,
+    Sheet,
+    TextColumn,
+)
 from hf_offensive.cli.terminal import figure, print_table
 
 
@@ -19,6 +33,12 @@ def calibrate(
     label_columns: LabelColumns = None,
     encoding: Encoding = "utf-8",
     sheet: Sheet = None,
+    records: Records = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    header_line: HeaderLine = None,
+    pad_rows: PadRows = False,
+    minus_one: MinusOne = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit the thresholds for review and block to your own traffic.
@@ -32,7 +52,7 @@ def calibrate(
     from hf_offensive.tables.formats import ReadOptions
 
     detector = Detector.load(model)
-    options = ReadOptions(text_column, encoding, sheet)
+    options = ReadOptions(text_column, encoding, sheet, records, separator, quoting, header_line, pad_rows, minus_one)
     judged = judge_file(detector, file, options, label_columns, parse_label_map(label_map))
     result = calibration.calibrate(judged, detector, precision)
     export(detector.checkpoint.folder, output, changes=result.settings)

@@ -4,7 +4,23 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from hf_offensive.cli.options import AsJson, DataDir, Device, Encoding, LabelColumns, LabelMap, Model, Sheet, TextColumn
+from hf_offensive.cli.options import (
+    AsJson,
+    DataDir,
+    Device,
+    Encoding,
+    HeaderLine,
+    LabelColumns,
+    LabelMap,
+    MinusOne,
+    Model,
+    PadRows,
+    Quoting,
+    Records,
+    Separator,
+    Sheet,
+    TextColumn,
+)
 from hf_offensive.cli.terminal import figure, print_table, shortened
 from hf_offensive.errors import InputError
 
@@ -19,6 +35,12 @@ def evaluate(
     label_columns: LabelColumns = None,
     encoding: Encoding = "utf-8",
     sheet: Sheet = None,
+    records: Records = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    header_line: HeaderLine = None,
+    pad_rows: PadRows = False,
+    minus_one: MinusOne = None,
     mistakes: Annotated[int, Option(min=0, help="How many of the worst mistakes to show.")] = 10,
     as_json: AsJson = False,
     device: Device = "cpu",
@@ -36,7 +58,10 @@ def evaluate(
 
     detector, mapping = Detector.load(model, device=device), parse_label_map(label_map)
     if file:
-        judged = judge_file(detector, file, ReadOptions(text_column, encoding, sheet), label_columns, mapping)
+        options = ReadOptions(
+            text_column, encoding, sheet, records, separator, quoting, header_line, pad_rows, minus_one
+        )
+        judged = judge_file(detector, file, options, label_columns, mapping)
     else:
         judged = judge_task(detector, str(task), data_dir, mapping)
     summary = summarize(judged, mistakes=mistakes)

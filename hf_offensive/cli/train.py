@@ -3,7 +3,18 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from hf_offensive.cli.options import Encoding, LabelColumns, Sheet, TextColumn
+from hf_offensive.cli.options import (
+    Encoding,
+    HeaderLine,
+    LabelColumns,
+    MinusOne,
+    PadRows,
+    Quoting,
+    Records,
+    Separator,
+    Sheet,
+    TextColumn,
+)
 from hf_offensive.cli.terminal import figure, print_table
 from hf_offensive.errors import InputError
 
@@ -28,6 +39,12 @@ def train(
     no_harmless_label: Annotated[bool, Option("--no-harmless-label", help="The classes only sort texts.")] = False,
     encoding: Encoding = "utf-8",
     sheet: Sheet = None,
+    records: Records = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    header_line: HeaderLine = None,
+    pad_rows: PadRows = False,
+    minus_one: MinusOne = None,
     epochs: Annotated[int | None, Option(min=1, help="The default is the recipe's.")] = None,
     learning_rate: Annotated[float | None, Option(min=0, help="The default is the recipe's.")] = None,
     seed: int = 42,
@@ -55,6 +72,12 @@ def train(
         "no_harmless_label": no_harmless_label,
         "encoding": encoding,
         "sheet": sheet,
+        "records": records,
+        "separator": separator,
+        "quoting": quoting,
+        "header_line": header_line,
+        "pad_rows": pad_rows,
+        "minus_one": minus_one,
         "num_train_epochs": epochs,
         "learning_rate": learning_rate,
         "seed": seed,

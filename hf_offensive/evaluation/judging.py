@@ -28,6 +28,9 @@ TASK_LABEL_MAPS = {
 }
 """What each public task's classes are called in the bundled model."""
 
+_JIGSAW_NAMES = {"identity_hate": "hate", "identity_attack": "hate", "toxicity": "toxic"}
+_JIGSAW_NAMES |= {"severe_toxicity": "severe_toxic", "sexual_explicit": "sexual"}
+
 
 @dataclass
 class Judged:
@@ -52,10 +55,16 @@ def parse_label_map(pairs: Sequence[str] | None) -> dict[str, str]:
     return {theirs.strip(): ours.strip() for theirs, _, ours in parsed}
 
 
+def _other_names(detector: Detector) -> dict[str, str]:
+    """Return Jigsaw's names for the labels that the model has."""
+    return {theirs: ours for theirs, ours in _JIGSAW_NAMES.items() if ours in detector.labels}
+
+
 def judge_file(
     detector: Detector, path: Path, options: ReadOptions, columns: Sequence[str] | None, label_map: Mapping[str, str]
 ) -> Judged:
-    labelled = read_labelled(open_table(path, options), columns, known=[*detector.labels, *label_map])
+    known = [*detector.labels, *_other_names(detector), *label_map]
+    labelled = read_labelled(open_table(path, options), columns, known=known)
     return judge(detector, labelled, label_map)
 
 
@@ -76,7 +85,7 @@ def judge_task(
 def judge(detector: Detector, labelled: Labelled, label_map: Mapping[str, str] | None = None) -> Judged:
     if (longest := max(map(len, labelled.texts))) > MAX_CHARACTERS:
         raise InputError(f"{labelled.name} has a text of {longest:,} characters. The limit is {MAX_CHARACTERS:,}.")
-    known = {class_key(label): label for label in detector.labels}
+    known = _other_names(detector) | {class_key(label): label for label in detector.labels}
     for theirs, ours in (label_map or {}).items():
         if class_key(ours) not in map(class_key, detector.labels):
             raise InputError(f'The model has no label "{ours}". Its labels are {", ".join(detector.labels)}.')

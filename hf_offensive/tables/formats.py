@@ -32,6 +32,12 @@ class ReadOptions:
     text_column: str | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
+    records: str | None = None
+    separator: str | None = None
+    quoting: str | None = None
+    header_line: int | None = None
+    pad_rows: bool = False
+    minus_one: str | None = None
 
 
 class Contents(NamedTuple):

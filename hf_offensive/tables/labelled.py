@@ -100,12 +100,19 @@ def _label_indices(table: Table, names: Sequence[str] | None, known: Collection[
     return [index for index, key in others.items() if key in known] or (rest if len(rest) == 1 else [])
 
 
-def read_labelled(table: Table, names: Sequence[str] | None = None, *, known: Collection[str] = ()) -> Labelled:
+def has_labels(table: Table, like: Labelled) -> bool:
+    indices = [index for index, name in enumerate(table.columns) if name_key(name) in map(name_key, like.columns)]
+    return any(cell_text(row[index]).strip() for row in table.rows() for index in indices)
+
+
+def read_labelled(
+    table: Table, names: Sequence[str] | None = None, *, known: Collection[str] = (), like: Labelled | None = None
+) -> Labelled:
     """Read a table's texts and labels, dropping and counting the records that lack either.
 
     Without `names`, the label column is found if it is obvious. Columns named as in `known` are.
     """
-    indices = _label_indices(table, names, known)
+    indices = _label_indices(table, like.columns if like else names, known)
     if not indices:
         raise InputError(
             f"It is not obvious which column of {table.name} holds the labels. {listing(table.columns)} "

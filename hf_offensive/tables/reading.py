@@ -24,8 +24,8 @@ class Table:
     text_index: int
 
     @classmethod
-    def of(cls, name: str, contents: Contents, text_column: str | None) -> "Table":
-        return cls(name, contents, find_text_column(contents.columns, text_column, source=name))
+    def of(cls, name: str, contents: Contents, options: ReadOptions) -> "Table":
+        return cls(name, contents, find_text_column(contents.columns, options.text_column, source=name))
 
     @property
     def columns(self) -> list[str]:
@@ -61,7 +61,7 @@ def open_table(path: str | Path, options: ReadOptions | None = None) -> Table:
     if format_of(path) not in READERS:
         raise InputError(f"The ending of {path} names no known format. Use {', '.join(READERS)}, with or without .gz.")
     with _explained(str(path)):
-        return Table.of(str(path), READERS[format_of(path)](path, options), options.text_column)
+        return Table.of(str(path), READERS[format_of(path)](path, options), options)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 
 import datasets
@@ -13,9 +13,15 @@ from hf_offensive.data.tasks import load_task
 from hf_offensive.errors import InputError
 from hf_offensive.inference.reading import language_identifier
 from hf_offensive.tables.formats import Contents, ReadOptions, Row
-from hf_offensive.tables.headers import name_key
-from hf_offensive.tables.labelled import Labelled, class_key, is_harmless_name, read_labelled, warn_of_conflicts
-from hf_offensive.tables.reading import Table, cell_text, open_table
+from hf_offensive.tables.labelled import (
+    Labelled,
+    class_key,
+    has_labels,
+    is_harmless_name,
+    read_labelled,
+    warn_of_conflicts,
+)
+from hf_offensive.tables.reading import Table, open_table
 from hf_offensive.training.arguments import DataArguments
 
 _DEVELOPMENT_SHARE = 0.1
@@ -42,12 +48,13 @@ def load_corpus(arguments: DataArguments) -> Corpus:
 
 
 def load_unlabelled(arguments: DataArguments) -> list[str]:
-    tables = (open_table(path, ReadOptions(encoding=arguments.encoding)) for path in arguments.unlabelled_files or ())
+    options = ReadOptions(encoding=arguments.encoding, quoting=arguments.quoting)
+    tables = (open_table(path, options) for path in arguments.unlabelled_files or ())
     return [text for table in tables for text in table.texts() if text.strip()]
 
 
 def _tables(arguments: DataArguments) -> dict[str, Table]:
-    options = ReadOptions(arguments.text_column, arguments.encoding, arguments.sheet)
+    options = ReadOptions(**{option.name: getattr(arguments, option.name) for option in fields(ReadOptions)})
     files = {"train": arguments.train_file, "eval": arguments.validation_file, "test": arguments.test_file}
     tables = {}
     if arguments.dataset_name:
@@ -57,7 +64,7 @@ def _tables(arguments: DataArguments) -> dict[str, Table]:
         names = {"train": "train", "validation": "eval", "dev": "eval", "test": "test"}
         for name in (name for name in names if name in loaded):
             contents = Contents(loaded[name].column_names, partial(_named_rows, loaded[name]))
-            tables[names[name]] = Table.of(f"{arguments.dataset_name} ({name})", contents, arguments.text_column)
+            tables[names[name]] = Table.of(f"{arguments.dataset_name} ({name})", contents, options)
     return tables | {name: open_table(path, options) for name, path in files.items() if path}
 
 
@@ -76,21 +83,16 @@ def _own_corpus(arguments: DataArguments) -> Corpus:
     splits = {"train": _dataset(train, labels)}
     warn_of_conflicts(train.name, train.texts, splits["train"]["labels"][:])
     for name, table in tables.items():
-        if name == "test" and not _has_labels(table, train.columns):
+        if name == "test" and not has_labels(table, train):
             splits[name] = Dataset.from_dict({"text": list(table.texts())})
         else:
-            splits[name] = _dataset(read_labelled(table, train.columns), labels)
+            splits[name] = _dataset(read_labelled(table, like=train), labels)
     if "eval" not in splits:
         splits |= _with_development_split(splits["train"], train.name)
     sample = train.texts[:: -(-len(train.texts) // _LANGUAGE_SAMPLE)]
     foreign = sum(language_identifier().identify(text).main != "en" for text in sample)
     language = "en" if foreign < len(sample) / 5 else None
     return Corpus(splits, labels, _harmless(train, labels, arguments), train.multi_label, language)
-
-
-def _has_labels(table: Table, columns: Sequence[str]) -> bool:
-    indices = [index for index, name in enumerate(table.columns) if name_key(name) in map(name_key, columns)]
-    return any(cell_text(row[index]).strip() for row in table.rows() for index in indices)
 
 
 def _class_names(train: Labelled) -> list[str]:
