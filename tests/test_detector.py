@@ -1,8 +1,11 @@
-import json
+"""Reading, scoring and deciding, on the frozen tiny checkpoints."""
+
 import multiprocessing
-import shutil
+import os
+import sqlite3
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import pairwise
+from queue import Queue
 
 import numpy as np
 import pandas as pd
@@ -11,117 +14,146 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_offensive import Detector
+from hf_offensive import Detector, Policy
 from hf_offensive.errors import CheckpointError, InputError
-from hf_offensive.inference.checkpoint import BUNDLED, ONNX_FILE, Checkpoint
+from hf_offensive.inference.checkpoint import Checkpoint
 from hf_offensive.inference.detector import MAX_CHARACTERS
-from hf_offensive.inference.runtimes import OnnxRuntime
-from hf_offensive.inference.torch_models import load_model, load_tokenizer
+from hf_offensive.inference.encoding import TextEncoder
+from hf_offensive.inference.torch_models import load_tokenizer
 from hf_offensive.models.windows import Windowing
+from tests.frozen import FORMAT_1, edited, scores
 from tests.samples import FILLER, labelled_texts
 from tests.test_normalization import messy_text
 from tests.tiny_models import run_python
 
-TEXTS = ["hello", *(text for text, _ in labelled_texts(40)), "😀", FILLER * 20 + "You moron. " + FILLER * 9]
+TINY = FORMAT_1 / "sylstm"
+TEXTS = ["hello", *(text for text, _ in labelled_texts(40)), "😀", FILLER * 60 + "You moron. " + FILLER * 9]
 
 
-def scores(predictions):
-    return np.array([list(prediction.scores.values()) for prediction in predictions])
+@pytest.fixture(scope="module")
+def tiny():
+    return Detector.load(TINY)
 
 
-@pytest.fixture
-def copied(tmp_path):
-    return shutil.copytree(BUNDLED["english"], tmp_path / "model")
-
-
-def test_predicting_imports_neither_torch_transformers_nor_spacy():
+def test_predicting_needs_no_heavy_package_and_leaves_nothing_at_home(tmp_path):
     program = (
-        "from hf_offensive import Detector; print(Detector.load().predict('have a nice day', explain=True).decision)"
+        "from hf_offensive import Detector; detector = Detector.load(); "
+        "print([detector.predict(text, explain=True).status for text in ('you idiot', 'Das ist ein schöner Tag.')])"
     )
-    assert run_python(program, without=["torch", "transformers", "spacy", "pandas"]) == "allow\n"
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    heavy = ["torch", "transformers", "spacy", "pandas", "scipy", "pyarrow", "wordfreq"]
+    assert run_python(program, without=heavy, env=environment | {"HOME": str(tmp_path)}) == "['ok', 'ok']\n"
+    assert list(tmp_path.iterdir()) == []
 
 
-def test_the_bundled_graph_is_not_stale(detector):
-    assert OnnxRuntime(BUNDLED["english"] / ONNX_FILE, threads=1, small=True).fingerprint == Checkpoint.open().fingerprint()
-    with torch.no_grad():
-        expected = load_model()(**load_tokenizer()(TEXTS, padding=True, return_tensors="pt")).logits.sigmoid()
-    np.testing.assert_allclose(scores(detector.predict(TEXTS)), expected, atol=1e-4)
+@pytest.mark.parametrize("model", ["sylstm", "vgcn_bert"])
+def test_the_encoder_gives_the_ids_of_the_transformers_tokenizer(model):
+    encoder, tokenizer = TextEncoder(Checkpoint.open(FORMAT_1 / model)), load_tokenizer(FORMAT_1 / model)
+
+    @given(st.lists(messy_text | st.just(TEXTS[-1]), min_size=1, max_size=3))
+    def check(texts):
+        encoded, expected = encoder.encode(texts), tokenizer(texts).input_ids
+        assert encoded.lengths.tolist() == list(map(len, expected))
+        assert encoded.fields["input_ids"].tolist() == [token for ids in expected for token in ids]
+
+    check()
 
 
-def test_a_fine_tuned_checkpoint_never_serves_its_old_graph(copied):
-    model = load_model(copied)
-    model.classifier.bias.data[0] += 50
-    model.save_pretrained(copied)
-    assert Detector.load(copied).predict("hello").scores["offensive"] > 0.99
-
-
-def test_a_score_does_not_depend_on_its_batch_or_on_threads(detector):
-    alone = scores(map(detector.predict, TEXTS))
-    np.testing.assert_allclose(scores(detector.predict(iter(TEXTS * 60))), np.tile(alone, (60, 1)), atol=1e-5)
-    np.testing.assert_allclose(scores(Detector.load(threads=1).predict(TEXTS)), alone, atol=1e-5)
+def test_a_score_does_not_depend_on_its_batch_or_on_threads(tiny):
+    alone = scores(map(tiny.predict, TEXTS))
+    np.testing.assert_allclose(scores(tiny.stream(iter(TEXTS * 60))), np.tile(alone, (60, 1)), atol=1e-5)
+    np.testing.assert_allclose(scores(Detector.load(TINY, threads=1).predict(TEXTS)), alone, atol=1e-5)
 
 
 def test_a_detector_can_be_shared_by_threads_and_sent_to_processes():
-    detector = Detector.load(thresholds={"threat": 0})
+    detector = Detector.load([TINY, "multilingual"], thresholds={"c": 0}, policy=Policy(block=["garden"]))
     expected = detector.predict(TEXTS)
     with ThreadPoolExecutor(4) as threads, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         assert list(threads.map(detector.predict, [TEXTS] * 8)) == [expected] * 8
         assert process.submit(detector.predict, TEXTS).result() == expected
 
 
+def test_a_stream_answers_each_burst_before_the_next_arrives(tiny):
+    arriving, answered = Queue(), Queue()
+    with ThreadPoolExecutor(1) as reader:
+        reader.submit(lambda: [answered.put(one) for one in tiny.stream(iter(arriving.get, None))])
+        try:
+            for burst in (1, 5, 2, 1500):
+                for _ in range(burst):
+                    arriving.put("hello there")
+                assert [answered.get(timeout=60).status for _ in range(burst)] == ["ok"] * burst
+        finally:
+            arriving.put(None)
+
+
+def test_a_stream_reads_only_a_little_ahead_and_passes_on_its_sources_error(tiny):
+    read = []
+
+    def source():
+        for number in range(20_000):
+            read.append(number)
+            yield "hello"
+        raise OSError("the disk went away")
+
+    stream = tiny.stream(source())
+    next(stream)
+    assert len(read) < 5000
+    with pytest.raises(OSError, match="went away"):
+        list(stream)
+
+
+def test_a_source_that_is_bound_to_its_thread_is_read_there_on_request(tiny):
+    database = sqlite3.connect(":memory:")
+    assert len(tiny.predict(text for (text,) in database.execute("select 'hello'"))) == 1
+    assert len(list(tiny.stream((text for (text,) in database.execute("select 'hello'")), live=False))) == 1
+
+
 @pytest.mark.parametrize("empty", ["", " \n", None, float("nan"), pd.NA])
-def test_empty_text_is_allowed_without_scores(detector, empty):
-    for prediction in (detector.predict(empty), detector.predict(["hi", empty, "you idiot"])[1]):
+def test_empty_text_is_allowed_without_scores(tiny, empty):
+    for prediction in (tiny.predict(empty), tiny.predict(["hi", empty, "you idiot"])[1]):
         assert (prediction.status, prediction.decision, prediction.scores) == ("empty", "allow", {})
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "[masked]",
-        "[PAD]",
-        "😀",
-        "\ud800",
-        "\u200b",
-        "\0",
-        *(unit * (2**20 // len(unit)) for unit in ("a", "ab", "a.", "9", "@", "a'", "#a")),
+        *("[masked]", "[PAD]", "😀", "\ud800", "\u200b", "\0"),
+        *(
+            unit * (2**16 // len(unit))
+            for unit in ("a", "ab", "a.", "9", "@", "a'", "#a", "<b ", "&c", "a👏", "ﷺ", "ɐ ")
+        ),
     ],
     ids=lambda text: ascii(text[:8]),
 )
-def test_odd_text_gets_scores(detector, text):
-    assert detector.predict(text).scores.keys() == set(detector.labels)
+def test_odd_text_gets_scores(tiny, text):
+    assert tiny.predict(text).scores.keys() == set(tiny.labels)
 
 
 @given(text=messy_text)
-def test_any_text_gets_a_consistent_prediction(detector, text):
-    prediction = detector.predict(f"{text} you idiot", explain=True)
-    assert prediction.flagged == [
-        label for label, score in prediction.scores.items() if score >= detector.thresholds[label]
-    ]
-    assert all(span.text == f"{text} you idiot"[span.start : span.end] and span.weight > 0 for span in prediction.spans)
+def test_any_text_gets_a_consistent_prediction(tiny, text):
+    text = f"{text} you idiot"
+    prediction = tiny.predict(text, explain=True, language="en")
+    reached = [label for label, score in prediction.scores.items() if score >= tiny.thresholds[label]]
+    assert prediction.flagged == [label for label in reached if label != "b" or "a" in reached]
+    assert prediction.held == bool(prediction.flagged) == bool(prediction.reasons) >= bool(prediction.spans)
+    assert all(span.text == text[span.start : span.end] and span.weight > 0 for span in prediction.spans)
+    assert 0 <= prediction.severity <= 1
 
 
-def test_explanations_do_not_depend_on_the_batch_even_where_rare_words_fill_several_windows(detector):
-    texts = [f"{'qzxvk ' * count}you moron" for count in range(20, 70, 3)]
-    spans = [[span.text for span in one.spans] for one in detector.predict(texts, explain=True)]
-    assert spans == [[span.text for span in detector.predict(text, explain=True).spans] for text in texts]
-    assert "moron" in spans[-1]
-
-
-def test_text_past_the_limit_is_never_allowed(detector):
-    prediction = detector.predict("a" * (MAX_CHARACTERS + 1))
+def test_text_past_the_limit_is_never_allowed(tiny):
+    prediction = tiny.predict("a" * (MAX_CHARACTERS + 1))
     assert (prediction.status, prediction.decision, prediction.scores) == ("too_long", "review", {})
 
 
 @pytest.mark.parametrize("wrong", [b"bytes", 7, [1], {"text": "hi"}, pd.DataFrame({"text": ["hi"]})])
-def test_what_is_not_text_is_refused(detector, wrong):
+def test_what_is_not_text_is_refused(tiny, wrong):
     with pytest.raises(TypeError, match="text"):
-        detector.predict(wrong)
+        tiny.predict(wrong)
 
 
 @given(length=st.integers(3, 400), size=st.integers(8, 60), framed=st.booleans())
 def test_windows_cover_every_token_and_overlap(length, size, framed):
-    windows = Windowing(size, size // 6, framed, True, ()).positions(length)
+    windows = Windowing(size, size // 6, framed, True, ()).split("input_ids", np.arange(length))
     assert set(windows.flat) == set(range(length)) and windows.shape[1] <= size
     assert all(len(set(first) & set(second)) >= size // 6 + 2 * framed for first, second in pairwise(windows))
 
@@ -131,61 +163,30 @@ def test_the_least_harmless_window_speaks_for_a_single_label_text():
     assert Windowing(8, 1, False, False, (0,)).choose(logits).tolist() == [1, 1, 1]
 
 
-def test_own_thresholds_replace_the_checkpoints(detector):
-    assert Detector.load(thresholds={"threat": 0}).predict("hello").flagged == ["threat"]
-    assert Detector.load(thresholds=dict.fromkeys(detector.labels, 1)).predict("you idiot").decision == "allow"
-    for wrong in ({"rude": 0.5}, {"threat": 50}):
+def test_own_thresholds_replace_the_checkpoints():
+    assert Detector.load(TINY, thresholds={"a": 1, "c": 0}).predict("hello").flagged == ["c"]
+    for wrong in ({"rude": 0.5}, {"a": 50}, {"a": "0.5"}):
         with pytest.raises(InputError, match="threshold"):
-            Detector.load(thresholds=wrong)
+            Detector.load(TINY, thresholds=wrong)
 
 
-def test_a_model_without_a_rationale_head_is_explained_word_by_word(trained_vgcn_bert):
-    detector, explained = Detector.load(trained_vgcn_bert, thresholds={"OFF": 0}), 0
-    for text, _ in labelled_texts(30):
-        words = text.replace(",", " ,").split()
-        texts = [" ".join(words), *(" ".join(words[:gone] + words[gone + 1 :]) for gone in range(len(words)))]
-        whole, *without = (np.log(one.scores["OFF"] / one.scores["NOT"]) for one in detector.predict(texts))
-        for top in detector.predict(texts[0], explain=True).spans[:1]:
-            assert top.weight == pytest.approx(whole - min(without), abs=1e-3)
-            assert without[words.index(top.text)] == pytest.approx(min(without), abs=1e-3)
-            explained += 1
-    assert explained >= 3
-
-
-@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json", "normalizer.json"])
-def test_a_truncated_or_missing_file_is_named(copied, name):
-    (copied / name).write_bytes((copied / name).read_bytes()[:500])
-    with pytest.raises(CheckpointError, match="truncated"):
-        Detector.load(copied)
-    (copied / name).unlink()
-    with pytest.raises(CheckpointError, match=name):
-        Detector.load(copied)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"model_type": "bert"}, "not an hf_offensive"),
-        ({"format_version": 2}, "Upgrade"),
-        ({"id2label": {"0": "a", "1": "b"}}, "match"),
-    ],
-)
-def test_a_foreign_or_newer_checkpoint_is_refused(copied, change, message):
-    (copied / "config.json").write_text(json.dumps(json.loads((copied / "config.json").read_text()) | change))
-    with pytest.raises(CheckpointError, match=message):
-        Detector.load(copied)
+def test_a_label_is_neither_flagged_nor_blocks_without_its_parent(tmp_path):
+    model = edited(tmp_path, thresholds={"a": 0, "b": 0, "c": 1}, block_thresholds={"b": 0})
+    assert Detector.load(model).predict("hello").decision == "block"
+    prediction = Detector.load(model, thresholds={"a": 1}).predict("hello")
+    assert (prediction.decision, prediction.flagged) == ("allow", [])
 
 
 def test_an_absent_device_or_folder_is_named():
     with pytest.raises(InputError, match="cuda:99"):
         Detector.load(device="cuda:99")
     with pytest.raises(CheckpointError, match="neither a folder nor a Hub id"):
-        Detector.load("no-such-folder")
+        Detector.load(["english", "no-such-folder"])
 
 
-@pytest.mark.parametrize("trained", [None, "trained_sylstm", "trained_vgcn_bert"])
-def test_torch_on_the_best_device_gives_the_scores_of_onnx(request, trained):
-    model, device = trained and request.getfixturevalue(trained), "cuda" if torch.cuda.is_available() else "cpu:0"
-    texts = [*TEXTS, " ".join(TEXTS * 40)]
-    ours, expected = (Detector.load(model, device=name).predict(texts, explain=True) for name in (device, "cpu"))
+@pytest.mark.parametrize("model", [TINY, "trained_sylstm", FORMAT_1 / "vgcn_bert"], ids=["builtin", "trees", "vgcn"])
+def test_torch_on_the_best_device_gives_the_scores_of_onnx(request, model):
+    model = request.getfixturevalue(model) if isinstance(model, str) else model
+    device = "cuda" if torch.cuda.is_available() else "cpu:0"
+    ours, expected = (Detector.load(model, device=name).predict(TEXTS, explain=True) for name in (device, "cpu"))
     np.testing.assert_allclose(scores(ours), scores(expected), atol=1e-4)

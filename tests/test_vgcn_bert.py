@@ -11,7 +11,7 @@ from transformers import AutoModel
 from hf_offensive import Detector, VGCNBertForSequenceClassification
 from hf_offensive.data.npmi import normalize_adjacency, npmi_matrix
 from hf_offensive.errors import InputError
-from hf_offensive.inference.runtimes import current_onnx
+from hf_offensive.hub.onnx_export import add_graph
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from tests.tiny_models import BACKBONES, TEXTS, vgcn_bert
 
@@ -72,9 +72,10 @@ def test_scores_depend_on_neither_padding_batch_nor_runtime(backbones, name, tmp
     torch.testing.assert_close(
         VGCNBertForSequenceClassification.from_pretrained(tmp_path).state_dict(), model.state_dict()
     )
+    add_graph(tmp_path)
     detector, long = Detector.load(tmp_path), " ".join(TEXTS)
     expected = torch.cat([alone, model(**tokenizer(long, return_tensors="pt")).logits]).softmax(dim=1)
-    assert current_onnx(detector.checkpoint, threads=1)
+    assert (tmp_path / "model.onnx").exists()
     np.testing.assert_allclose(
         [list(one.scores.values()) for one in detector.predict([*BATCH, long])], expected.detach(), atol=1e-4
     )

@@ -9,7 +9,7 @@ from hf_offensive.errors import InputError
 WRITTEN = Path(__file__).parent / "assets/corpus"
 ATTACKS = frozenset({"insult", "hate", "threat", "advance", "urge"})
 HARMS = ATTACKS | {"sexual", "despair"}
-TAGS = HARMS | {"ok", "swear", "rant", "quote", "banter", "group"}
+TAGS = HARMS | {"ok", "mild", "swear", "rant", "quote", "banter", "group"}
 
 
 class Message(NamedTuple):
@@ -21,7 +21,7 @@ class Message(NamedTuple):
     @property
     def harmless(self) -> bool:
         """It should be allowed."""
-        return self.tags == {"ok"}
+        return self.tags <= {"ok", "mild"}
 
     @property
     def harmful(self) -> bool:

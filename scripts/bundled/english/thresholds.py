@@ -23,6 +23,8 @@ _SETS = ("olid", "jigsaw", "dynahate", "goemotions", "conda", "holistic_bias")
 _CALIBRATION_WEIGHTS = {"dynahate": 0.05, "written": 0.5, "jigsaw": 1.0, "olid": 1.0}
 # What holding all of a kind of text costs, where allowing all written abuse costs 1.
 _HOLDING_COSTS = {"goemotions": 0.5, "conda": 0.5, "holistic_bias": 1.5, "frame": 1.5}
+_OLID_COSTS = (0.9, 0.6)
+_MOST_RISE = 0.15
 _REVIEW_RANGES = dict.fromkeys(["insult", "threat", "hate", "sexual", "self_harm"], (0.12, 0.7))
 _MOST_WRONGLY_BLOCKED = 0.004
 _LEAST_BLOCK_PRECISION = 0.96
@@ -64,11 +66,14 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
     harmless_of = {name: (dev.source == name) & (dev.offensive != 1) for name in _HOLDING_COSTS}
     costs = share_cost(dev.harmless, 1) - share_cost(dev.harmful, 1)
     costs += sum(share_cost(harmless_of[name], cost) for name, cost in _HOLDING_COSTS.items())
+    costs += share_cost(olid & (dev.offensive == 0), _OLID_COSTS[0]) - share_cost(olid & (dev.offensive == 1), _OLID_COSTS[1])
     start = general | dict.fromkeys(_REVIEW_RANGES, 0.4)
+    # The general labels may rise from where their own sets' F1 is best, since the kinds of harm have labels too.
+    ranges = {label: (value, min(value + _MOST_RISE, 0.95)) for label, value in general.items()} | _REVIEW_RANGES
     offensive = olid & (dev.offensive == 1)
     given_offensive = (scores.targeted / scores.offensive)[offensive].to_numpy()
     return {
-        "thresholds": calibration.with_children(calibration.cheapest_thresholds(scores, costs, start, _REVIEW_RANGES)),
+        "thresholds": calibration.with_children(calibration.cheapest_thresholds(scores, costs, start, ranges)),
         "block_thresholds": _block_thresholds(dev, scores),
         "conditional_thresholds": {"targeted": balanced_threshold(dev.targeted[offensive].to_numpy(), given_offensive)},
         "class_offsets": _class_offsets(dev[olid & (dev.targeted == 1)], scores[olid & (dev.targeted == 1)]),
