@@ -10,6 +10,7 @@ demo: .venv/installed
 		"I am a proud gay man." \
 		"This album is fucking great." \
 		"Shut up, you pathetic 1d10t." \
+		"My boss called me a stupid cow. Who do I tell?" \
 		"Du bist ein dummes Arschloch."
 
 test: test-environment
