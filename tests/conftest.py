@@ -96,6 +96,14 @@ def exported(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def community(tmp_path_factory):
+    from tests.servers import community_server
+
+    with community_server(tmp_path_factory.mktemp("community")) as server:
+        yield server
+
+
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Run the command in this process, and return its exit status and its output."""

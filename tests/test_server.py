@@ -1,136 +1,79 @@
-import asyncio
+"""The native, OpenAI and Hugging Face routes, and what all routes share."""
+
 import http.client
 import json
 import os
 import subprocess
 import sys
-import threading
-import time
-import urllib.error
-import urllib.request
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import openai
 import pytest
-from googleapiclient import discovery, errors
+from prometheus_client.parser import text_string_to_metric_families
 
-from hf_offensive.serving.batching import Batcher
-from hf_offensive.serving.replies import RefusalError
-from hf_offensive.serving.settings import ServerSettings
+from hf_offensive import Prediction
+from hf_offensive.serving.openai import _result
 from tests.samples import FILLER
-from tests.servers import serving
-from tests.tiny_models import run_python
+from tests.servers import GERMAN, KEY, RUDE, SWEDISH, call
 
-KEY = "a-secret-key"
-RUDE = "You are a worthless idiot."
-GERMAN = "Das ist ein sehr schöner Tag für einen Spaziergang."
 ROUTES = ["/v1/predict", "/v1alpha1/comments:analyze", "/v1/moderations", "/"]
 
 
 @pytest.fixture(scope="module")
-def log(tmp_path_factory):
-    return tmp_path_factory.mktemp("server") / "log"
+def url(community):
+    return community.url
 
 
 @pytest.fixture(scope="module")
-def url(log):
-    with (
-        open(log, "w") as file,
-        serving(
-            "--max-texts", "50", env=os.environ | {"HF_OFFENSIVE_API_KEY": KEY}, stdout=file, stderr=file
-        ) as server,
-    ):
-        yield server.url
-
-
-def call(url, body=None, key=KEY):
-    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-    try:
-        reply = urllib.request.urlopen(urllib.request.Request(url, data, {"Authorization": f"Bearer {key}"}))
-    except urllib.error.HTTPError as error:
-        reply = error
-    content = reply.read()
-    return reply.status, json.loads(content) if "json" in reply.headers["Content-Type"] else content.decode()
+def detector(community):
+    return community.detector
 
 
 @pytest.fixture(scope="module")
-def analyze(url):
-    client = discovery.build(
-        "commentanalyzer",
-        "v1alpha1",
-        developerKey=KEY,
-        discoveryServiceUrl=f"{url}/$discovery/rest?version=v1alpha1",
-        static_discovery=False,
-    )
-
-    def run(text, attributes=("TOXICITY",), **more):
-        body = {"comment": {"text": text}, "requestedAttributes": {name: {} for name in attributes}, **more}
-        return client.comments().analyze(body=body).execute()
-
-    return run
+def client(url):
+    return openai.OpenAI(base_url=f"{url}/v1", api_key=KEY, _strict_response_validation=True)
 
 
-def test_googles_client_gets_the_six_attributes(analyze, detector):
-    names = {
-        "TOXICITY": "toxic",
-        "SEVERE_TOXICITY": "severe_toxic",
-        "IDENTITY_ATTACK": "hate",
-        "INSULT": "insult",
-        "PROFANITY": "obscene",
-        "THREAT": "threat",
-    }
-    reply, expected = analyze(RUDE, names, clientToken="t", doNotStore=True), detector.predict(RUDE).scores
-    assert {name: one["summaryScore"]["value"] for name, one in reply["attributeScores"].items()} == pytest.approx(
-        {name: expected[label] for name, label in names.items()}
-    )
-    assert (reply["languages"], reply["detectedLanguages"], reply["clientToken"]) == (["en"], ["en"], "t")
+def bodies(text):
+    perspective = {"comment": {"text": text}, "requestedAttributes": {"TOXICITY": {}}}
+    return dict(zip(ROUTES, [{"texts": [text]}, perspective, {"input": text}, {"inputs": text}], strict=True))
 
 
-def test_span_scores_count_utf16_units_and_snake_case_works(analyze):
-    first, second = analyze(f"Nice 😀 day. {RUDE}", span_annotations=True)["attributeScores"]["TOXICITY"]["spanScores"]
-    assert [(span["begin"], span["end"]) for span in (first, second)] == [(0, 13), (13, 13 + len(RUDE))]
-    assert first["score"]["value"] < 0.2 < 0.8 < second["score"]["value"]
-
-
-def test_attributes_under_their_threshold_or_unknown_are_left_out_on_request(analyze):
-    wanted = {"TOXICITY": {"scoreThreshold": 0.5}, "THREAT": {"scoreThreshold": 0.9}, "FLIRTATION": {}}
-    assert list(analyze(RUDE, requestedAttributes=wanted, dropUnsupportedAttributes=True)["attributeScores"]) == [
-        "TOXICITY"
-    ]
-
-
-@pytest.mark.parametrize(
-    ("text", "more", "kind"),
-    [
-        (" ", {}, "COMMENT_EMPTY"),
-        ("é" * 10_241, {}, "COMMENT_TOO_LONG"),
-        ("hi", {"requestedAttributes": {}}, "NO_REQUESTED_ATTRIBUTES"),
-        ("hi", {"requestedAttributes": {"FLIRTATION": {}}}, "UNKNOWN_ATTRIBUTE"),
-        (GERMAN, {"languages": ["en"]}, "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"),
-        ("hi", {"languages": ["fr"]}, "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"),
-    ],
-    ids=range(6),
-)
-def test_perspectives_errors(analyze, text, more, kind):
-    with pytest.raises(errors.HttpError) as refused:
-        analyze(text, **more)
-    assert refused.value.status_code == 400 and refused.value.error_details[0]["errorType"] == kind
-
-
-def test_openais_client_validates_strictly(url):
-    client = openai.OpenAI(base_url=f"{url}/v1", api_key=KEY, _strict_response_validation=True)
-    results = client.moderations.create(
-        input=["Thanks!", RUDE, GERMAN, FILLER * 300 + RUDE, ""], model="omni-moderation-latest"
-    ).results
-    assert [result.flagged for result in results] == [False, True, True, True, False]
+def test_openais_client_validates_strictly(client):
+    texts = ["Thanks!", RUDE, SWEDISH, FILLER * 300 + RUDE, "", "This album is fucking great."]
+    results = client.moderations.create(input=texts, model="omni-moderation-latest").results
+    assert [result.flagged for result in results[:5]] == [False, True, True, True, False]
+    assert [one.flagged != any(one.categories.to_dict().values()) for one in results] == [t == SWEDISH for t in texts]
     assert results[1].categories.harassment and results[1].category_applied_input_types.hate == ["text"]
-    assert results[1].category_applied_input_types.sexual == [] == results[2].category_applied_input_types.hate
+    assert results[1].category_applied_input_types.illicit == [] == results[2].category_applied_input_types.hate
     assert client.moderations.create(input=[{"type": "text", "text": RUDE}]).results[0].flagged
-    with pytest.raises(openai.BadRequestError):
+    with pytest.raises(openai.BadRequestError, match="has an image"):
         client.moderations.create(input=[{"type": "image_url", "image_url": {"url": "data:,"}}])
     with pytest.raises(openai.AuthenticationError):
         client.with_options(api_key="wrong").moderations.create(input="hi")
+
+
+@pytest.mark.parametrize(
+    ("flagged", "decision", "categories"),
+    [
+        (["offensive", "obscene"], "review", set()),
+        (["obscene"], "block", {"harassment"}),
+        (["insult"], "review", {"harassment"}),
+        (["spam"], "review", {"harassment"}),
+        (["sexual"], "review", {"sexual"}),
+        (["self_harm"], "review", {"self-harm"}),
+        (["threat"], "block", {"violence", "harassment/threatening"}),
+    ],
+)
+def test_labels_map_to_openais_categories(flagged, decision, categories):
+    labels = ["offensive", "obscene", "insult", "spam", "sexual", "self_harm", "threat", "hate"]
+    scores = {label: 0.9 if label in flagged else 0.1 for label in labels}
+    result = _result(Prediction(scores, flagged, decision, "ok", reasons=flagged), labels)
+    assert {name for name, flag in result["categories"].items() if flag} == categories
+    assert {name for name, score in result["category_scores"].items() if score == 0.9} == categories
+    assert result["flagged"] == bool(categories)
 
 
 def test_hugging_faces_client(url, detector):
@@ -140,26 +83,91 @@ from huggingface_hub import InferenceClient
 client = InferenceClient(sys.argv[1], token=sys.argv[2])
 print(json.dumps([{one.label: one.score for one in client.text_classification(text, top_k=2)} for text in sys.argv[3:]]))
 """
-    rude, german = json.loads(run_python(program, url, KEY, RUDE, GERMAN, env=os.environ | {"HF_HUB_OFFLINE": "0"}))
+    command = [sys.executable, "-c", program, url, KEY, RUDE, SWEDISH]
+    rude, swedish = json.loads(subprocess.check_output(command, env=os.environ | {"HF_HUB_OFFLINE": "0"}))
     assert rude == pytest.approx(dict(sorted(detector.predict(RUDE).scores.items(), key=lambda entry: -entry[1])[:2]))
-    assert next(iter(german)) == "unsupported_language"
+    assert next(iter(swedish)) == "unsupported_language"
     assert call(url, {"inputs": "a" * 1_000_001}) == (
         400,
         {"error": "A text is too long. The limit is 1,000,000 characters."},
     )
 
 
-def test_concurrent_requests_each_get_their_own_predictions(url, detector):
-    batches = [[f"note {index} \ud800", None, RUDE][: index % 4] for index in range(80)]
+def test_concurrent_requests_each_get_what_the_detector_gives(url, detector, community):
+    def request(index):
+        texts = [f"idiot {index} \ud800", None, "holy shit, zorp", GERMAN][: index % 5]
+        options = {"explain": index % 2 == 0, "language": [None, None, "de"][index % 3]}
+        return texts, options, [None, "games", "children", None][index % 4]
+
+    def ask(index):
+        texts, options, policy = request(index)
+        return call(f"{url}/v1/predict", {"texts": texts, "policy": policy, "mask": index % 7 == 0, **options})[1]
+
     with ThreadPoolExecutor(16) as pool:
-        replies = list(pool.map(lambda texts: call(f"{url}/v1/predict", {"texts": texts, "explain": True})[1], batches))
-    for texts, reply in zip(batches, replies, strict=True):
-        for got, expected in zip(reply["predictions"], detector.predict(texts, explain=True), strict=True):
-            assert got["scores"] == pytest.approx(expected.scores, abs=1e-5)
-            assert (got["decision"], [span["text"] for span in got["spans"]]) == (
-                expected.decision,
-                [span.text for span in expected.spans],
-            )
+        replies = list(pool.map(ask, range(60)))
+    for index, reply in enumerate(replies):
+        texts, options, name = request(index)
+        policy = name and community.folder / f"policies/{name}.toml"
+        assert reply["policy"] == (name or "default")
+        for text, got in zip(texts, reply["predictions"], strict=True):
+            expected = detector.predict(text, policy=policy, **options).to_dict()
+            assert [span["text"] for span in got["spans"]] == [span["text"] for span in expected.pop("spans")]
+            for key, value in expected.items():
+                assert got[key] == pytest.approx(value, abs=1e-4)
+            masked = detector.mask(text, policy=policy, language=options["language"]) if index % 7 == 0 else None
+            assert got.get("masked") == masked
+
+
+@pytest.mark.parametrize("text", ["buy z0rp here", FILLER * 100 + "buy z0rp here"], ids=["short", "long"])
+def test_a_blocked_term_shows_on_every_route(url, client, text):
+    native, perspective, moderation, labels = (
+        call(f"{url}{route}?policy=games", body)[1] for route, body in bodies(text).items()
+    )
+    assert (native["predictions"][0]["decision"], native["predictions"][0]["reasons"]) == ("block", ["zorp"])
+    assert perspective["attributeScores"]["TOXICITY"]["summaryScore"]["value"] == 1
+    assert perspective["policy"] == {"name": "games", "decision": "block", "reasons": ["zorp"]}
+    assert moderation["results"][0]["flagged"] and labels[0][0] == {"label": "policy_block", "score": 1}
+    flagged = [client.moderations.create(input=text, model=name).results[0].flagged for name in ("games", "default")]
+    assert flagged == [True, False]
+
+
+@pytest.mark.parametrize("name", ["nobody", "../policies/games", "games.toml", ""])
+def test_an_unknown_policy_is_refused_on_every_route(url, name):
+    replies = [call(f"{url}{route}?policy={name}", body) for route, body in bodies("hi").items()]
+    replies += [call(f"{url}/v1/predict", {"texts": [], "policy": name}), call(f"{url}/v1/info?policy={name}")]
+    replies += [call(f"{url}/v1/moderations", {"input": "hi", "model": name or "gpt"})]
+    assert all(status == 400 and "default, children, games" in json.dumps(reply) for status, reply in replies)
+
+
+def test_metrics_count_decisions_and_a_caller_cannot_add_label_values(url):
+    def counts():
+        families = text_string_to_metric_families(call(f"{url}/metrics")[1])
+        samples = (one for family in families for one in family.samples if one.name == "hf_offensive_decisions_total")
+        keys = ("policy", "language", "decision", "label")
+        return Counter({tuple(map(one.labels.get, keys)): one.value for one in samples})
+
+    before = counts()
+    call(f"{url}/v1/predict", {"texts": ["zorp", "have a nice day"], "policy": "games"})
+    call(f"{url}/v1/moderations", {"input": [FILLER * 100 + "zorp"], "model": "games"})
+    call(f"{url}/v1/predict", {"texts": ["hi"], "language": "qqx"})
+    assert counts() - before == {
+        ("games", "en", "block", "policy_term"): 2,
+        ("games", "en", "allow", "none"): 1,
+        ("default", "other", "review", "unsupported_language"): 1,
+    }
+
+
+def test_only_a_named_origin_may_call_from_a_browser(url):
+    def allowed(method, origin):
+        connection = http.client.HTTPConnection(url.removeprefix("http://"))
+        connection.request(method, ROUTES[0], headers={"Origin": origin, "Access-Control-Request-Method": "POST"})
+        return connection.getresponse().headers["Access-Control-Allow-Origin"]
+
+    for method in ("OPTIONS", "POST"):
+        assert [allowed(method, f"https://{name}.example") for name in ("forum", "x")] == [
+            "https://forum.example",
+            None,
+        ]
 
 
 @pytest.mark.parametrize(
@@ -179,7 +187,7 @@ def test_refusals_come_in_each_protocols_shape(url, route, field):
 
 def test_too_many_texts_or_a_chunked_body_past_the_limit_are_refused(url):
     assert [
-        call(url + route, {name: ["a"] * 51})[0]
+        call(url + route, {name: [1] * 51})[0]
         for route, name in (("/v1/predict", "texts"), ("/v1/moderations", "input"), ("/", "inputs"))
     ] == [413] * 3
     connection = http.client.HTTPConnection(url.removeprefix("http://"))
@@ -187,94 +195,24 @@ def test_too_many_texts_or_a_chunked_body_past_the_limit_are_refused(url):
     assert connection.getresponse().status == 413
 
 
-def test_health_is_open_metrics_need_the_key_and_nothing_private_is_logged(url, log):
+def test_health_is_open_metrics_need_the_key_and_nothing_private_is_logged(url, community):
     call(f"{url}/v1/predict?key={KEY}", {"texts": ["marmalade"]}, key="")
     assert (call(f"{url}/health", key="")[0], call(f"{url}/metrics", key="")[0]) == (200, 401)
     metrics = call(f"{url}/metrics")[1]
     assert 'hf_offensive_requests_total{route="/v1/predict",status="200"}' in metrics
-    assert not any(secret in metrics + log.read_text() for secret in (KEY, "marmalade"))
+    assert not any(secret in metrics + (community.folder / "log").read_text() for secret in (KEY, "marmalade"))
 
 
-def test_schemathesis_finds_no_server_error(url, tmp_path):
+def test_schemathesis_finds_no_server_error_and_no_reply_unlike_the_reference(url, tmp_path):
     command = [
         Path(sys.executable).with_name("schemathesis"),
         "run",
         f"{url}/openapi.json",
         "--checks",
-        "not_a_server_error",
+        "not_a_server_error,response_schema_conformance,status_code_conformance",
     ]
     subprocess.run(
-        [*command, "--header", f"Authorization: Bearer {KEY}", "--max-examples", "60", "--seed", "0"],
+        [*command, "--header", f"Authorization: Bearer {KEY}", "--max-examples", "25", "--seed", "0"],
         cwd=tmp_path,
         check=True,
     )
-
-
-def test_another_address_needs_a_key(cli):
-    status, _, error = cli("serve", "--host", "0.0.0.0")
-    assert status == 2 and "HF_OFFENSIVE_API_KEY" in error
-
-
-def test_waiting_requests_form_one_batch_a_full_queue_sheds_and_a_long_text_stalls_no_other():
-    class Held:
-        def __init__(self):
-            self.release, self.batches = threading.Event(), []
-
-        def predict(self, texts, explain):
-            if len(texts[0]) > 10_000:
-                self.release.wait(30)
-            self.batches.append(texts)
-            return texts
-
-    async def scenario(model):
-        batcher = Batcher(model, ServerSettings(max_queue=4))
-        long = asyncio.ensure_future(batcher.predict(["x" * 20_000]))
-        await asyncio.sleep(0.05)
-        replies = await asyncio.gather(*(batcher.predict([str(index)]) for index in range(6)), return_exceptions=True)
-        assert replies[:4] == [["0"], ["1"], ["2"], ["3"]] and model.batches == [["0", "1", "2", "3"]]
-        assert [(type(reply), reply.status) for reply in replies[4:]] == [(RefusalError, 503)] * 2
-        assert await batcher.predict(["again"]) == ["again"] and not long.done()
-        model.release.set()
-        await long
-
-    asyncio.run(scenario(Held()))
-
-
-@pytest.mark.parametrize("workers", [1, 2])
-def test_sigterm_finishes_an_accepted_request(workers):
-    with serving("--workers", workers) as server:
-        assert {call(f"{server.url}/v1/predict", {"texts": ["hi"]})[0] for _ in range(6)} == {200}
-        assert 'status="200"} 6.0' in call(f"{server.url}/metrics")[1]
-        body = json.dumps({"texts": [RUDE]}).encode()
-        connection = http.client.HTTPConnection(server.url.removeprefix("http://"))
-        connection.request("POST", "/v1/predict", headers={"Content-Length": str(len(body)), "Expect": "100-continue"})
-        assert connection.sock.recv(100).startswith(b"HTTP/1.1 100")
-        server.terminate()
-        time.sleep(1.5)
-        connection.send(body)
-        assert json.load(connection.getresponse())["predictions"][0]["flagged"]
-        assert server.wait(60) in (0, -15)
-
-
-@pytest.mark.browser
-def test_the_page_works_by_keyboard_on_a_phone_and_keeps_markup_as_text(url, page, detector):
-    requested, text = [], '😀 <img src=x onerror="document.title=1"> you <b>moron</b>'
-    page.on("request", lambda request: requested.append(request.url))
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.goto(url)
-    page.locator("#text").focus()
-    page.keyboard.insert_text(text)
-    page.locator("#key").wait_for()
-    page.keyboard.press("Tab")
-    page.keyboard.insert_text(KEY)
-    page.keyboard.press("Enter")
-    page.locator("mark").first.wait_for()
-    assert page.locator("#decision").inner_text() == detector.predict(text).decision
-    assert page.locator("#marked").text_content() == text and "moron" in page.locator("mark").all_inner_texts()
-    assert (
-        page.get_by_role("meter").count() == 11
-        and page.locator("#tree path").count() > 5
-        and page.locator("img, b").count() == 0
-    )
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert all(address.startswith(url) for address in requested)

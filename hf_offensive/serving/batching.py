@@ -1,89 +1,159 @@
-"""Scoring concurrent requests together, behind a bounded queue."""
+"""Scoring concurrent requests together, in lanes that each have a thread and a bounded queue."""
 
 import asyncio
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
-from hf_offensive.inference.detector import Detector
-from hf_offensive.inference.prediction import Prediction
-from hf_offensive.serving.replies import RefusalError
-from hf_offensive.serving.settings import ServerSettings
+from hf_offensive.inference.detector import MAX_CHARACTERS, Detector
+from hf_offensive.inference.ignoring import without
+from hf_offensive.serving.plans import Options, Order, Verdict
+from hf_offensive.serving.replies import overloaded
 
-_LONGEST_SHORT_REQUEST = 2000
-_BATCH_CHARACTERS = 50_000
-_MOST_WAITING_CHARACTERS = 4_000_000
-
-
-class _Waiting(NamedTuple):
-    texts: Sequence[str]
-    characters: int
-    result: asyncio.Future[list[Prediction]]
+# Sizes are in UTF-8 bytes, which follow the cost of cleaning better than characters do.
+_SIZE_OF_ANY_TEXT = 20
+_SHORT, _LONG, _BATCH = 2000, 100_000, 20_000
+_MOST_WAITING = 4_000_000
+_TRANSFORMER_WEIGHT = 5
+"""The first three sizes are this much smaller for a VGCN-BERT."""
 
 
-class _Lane:
-    """One thread and its queue. Whatever arrives during a batch forms the next, so an idle server adds no wait."""
+class LaneName(NamedTuple):
+    """Requests wait only for those of their own model and weight."""
 
-    def __init__(self, detector: Detector, *, explain: bool) -> None:
-        self._predict: Callable[[list[str]], Any] = partial(detector.predict, explain=explain)
+    model: int
+    weight: Literal["short", "long", "heavy"]
+    detailed: bool
+    """Whether it asks for more than scores and a decision."""
+
+
+FAST_LANE = LaneName(0, "short", False)
+
+
+def _size(order: Order) -> int:
+    return _SIZE_OF_ANY_TEXT + len(order.text if order.text.isascii() else order.text.encode(errors="replace"))
+
+
+def judge(detector: Detector, orders: Sequence[Order]) -> list[Verdict]:
+    rows_by_options: dict[Options, list[int]] = defaultdict(list)
+    for row, order in enumerate(orders):
+        rows_by_options[order.options].append(row)
+    verdicts = {}
+    for (policy, language, explain, mask, tree), rows in rows_by_options.items():
+        texts = [orders[row].text for row in rows]
+        predictions = detector.predict(texts, explain=explain, language=language, policy=policy)
+        for row, text, prediction in zip(rows, texts, predictions, strict=True):
+            readable = len(text) <= MAX_CHARACTERS
+            masked = detector.mask(text, language=language, policy=policy) if mask and readable else None
+            has_tree = tree and prediction.status == "ok"
+            verdicts[row] = Verdict(prediction, masked, detector.tree(text) if has_tree else [])
+    return [verdicts[row] for row in range(len(orders))]
+
+
+class _Slice(NamedTuple):
+    """A request, or a batch's worth of a larger one."""
+
+    orders: Sequence[Order]
+    size: int
+    verdicts: asyncio.Future[list[Verdict]]
+
+
+class Lane:
+    """Whatever arrives during a batch forms the next, so an idle server adds no wait."""
+
+    def __init__(self, detector: Detector, *, room: int, batch_size: int) -> None:
+        self._detector, self._room, self._batch_size = detector, room, batch_size
         self._thread = ThreadPoolExecutor(1)
         self._task: asyncio.Task[None] | None = None
-        self.waiting: deque[_Waiting] = deque()
-        self.characters = 0
+        self._waiting: deque[_Slice] = deque()
+        self._requests = self._size = 0
 
-    def add(self, texts: Sequence[str], characters: int) -> asyncio.Future[list[Prediction]]:
-        self.waiting.append(_Waiting(texts, characters, asyncio.get_running_loop().create_future()))
-        self.characters += characters
+    @property
+    def full(self) -> bool:
+        return self._requests >= self._room or self._size >= _MOST_WAITING
+
+    async def judge(self, orders: Sequence[Order]) -> list[Verdict]:
+        """If the caller is cancelled, the texts that have not been started are never scored."""
+        if self.full:
+            raise overloaded()
+        slices = list(self._sliced(orders))
+        size = sum(one.size for one in slices)
+        self._waiting += slices
+        self._requests, self._size = self._requests + 1, self._size + size
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
-        return self.waiting[-1].result
+        try:
+            return [verdict for one in slices for verdict in await one.verdicts]
+        finally:
+            self._requests, self._size = self._requests - 1, self._size - size
+            for one in slices:
+                one.verdicts.cancel()
+            if slices and slices[-1].verdicts.cancelled():
+                self._waiting = deque(one for one in self._waiting if not one.verdicts.cancelled())
+
+    def _sliced(self, orders: Sequence[Order]) -> Iterator[_Slice]:
+        start = size = 0
+        for end, order in enumerate(orders, 1):
+            size += _size(order)
+            if size >= self._batch_size or end == len(orders):
+                yield _Slice(orders[start:end], size, asyncio.get_running_loop().create_future())
+                start, size = end, 0
+
+    def _next_batch(self) -> list[_Slice]:
+        batch, size = [], 0
+        while self._waiting and size < self._batch_size:
+            if not (one := self._waiting.popleft()).verdicts.cancelled():
+                batch.append(one)
+                size += one.size
+        return batch
 
     async def _drain(self) -> None:
-        while self.waiting:
-            batch, characters = [], 0
-            while self.waiting and characters < _BATCH_CHARACTERS:
-                batch.append(self.waiting.popleft())
-                characters += batch[-1].characters
-            self.characters -= characters
-            texts = [text for request in batch for text in request.texts]
-            scoring = asyncio.get_running_loop().run_in_executor(self._thread, self._predict, texts)
+        while batch := self._next_batch():
+            orders = [order for one in batch for order in one.orders]
+            scoring = asyncio.get_running_loop().run_in_executor(self._thread, judge, self._detector, orders)
             await asyncio.wait([scoring])
             error = scoring.exception()
-            predictions: Iterator[Prediction] = iter(() if error else scoring.result())
-            for request in batch:
-                own = list(islice(predictions, len(request.texts)))
-                if request.result.cancelled():
+            verdicts: Iterator[Verdict] = iter(() if error else scoring.result())
+            for one in batch:
+                own = list(islice(verdicts, len(one.orders)))
+                if one.verdicts.cancelled():
                     continue
                 if error:
-                    request.result.set_exception(error)
+                    one.verdicts.set_exception(error)
                 else:
-                    request.result.set_result(own)
+                    one.verdicts.set_result(own)
 
 
-class Batcher:
-    """Short, long and explained requests have separate lanes, so a long text never stalls the short ones."""
+class Lanes:
+    def __init__(self, detector: Detector, max_queue: int) -> None:
+        self._detector, self._max_queue = detector, max_queue
+        self._weights = [
+            1 if checkpoint.description.model_type == "sylstm" else _TRANSFORMER_WEIGHT
+            for checkpoint in detector.checkpoints
+        ]
+        self._lanes: dict[LaneName, Lane] = {}
 
-    def __init__(self, detector: Detector, settings: ServerSettings) -> None:
-        self.detector = detector
-        self._settings = settings
-        self._lanes = {name: _Lane(detector, explain=name == "explained") for name in ("short", "long", "explained")}
+    def __getitem__(self, name: LaneName) -> Lane:
+        if name not in self._lanes:
+            room = self._max_queue if name == FAST_LANE else -(-self._max_queue // 2)
+            self._lanes[name] = Lane(self._detector, room=room, batch_size=_BATCH // self._weights[name.model])
+        return self._lanes[name]
 
-    def check_count(self, texts: Sequence[object]) -> None:
-        if len(texts) > self._settings.max_texts:
-            raise RefusalError(413, f"A request may hold {self._settings.max_texts} texts, and this has {len(texts)}.")
+    def is_short(self, orders: Sequence[Order]) -> bool:
+        """Whether choosing a lane is itself quick."""
+        return sum(map(_size, orders)) <= _SHORT
 
-    def check_room(self, lane: _Lane | None = None) -> None:
-        """Refuse a request if the queue is full. A slow lane may fill only half, which keeps room for short ones."""
-        lane = lane or self._lanes["short"]
-        room = self._settings.max_queue if lane is self._lanes["short"] else -(-self._settings.max_queue // 2)
-        if sum(len(one.waiting) for one in self._lanes.values()) >= room or lane.characters >= _MOST_WAITING_CHARACTERS:
-            raise RefusalError(503, "The server is overloaded. Try again shortly.")
+    def choose(self, orders: Sequence[Order]) -> LaneName:
+        """A request that needs several models goes with the slowest."""
+        needed = {model for order in orders for model in self._readers(order)} if len(self._weights) > 1 else ()
+        model = max(needed, key=lambda model: (self._weights[model], model), default=0)
+        size = sum(map(_size, orders)) * self._weights[model]
+        detailed = any(options.explain or options.mask or options.tree for _, options, _ in orders)
+        return LaneName(model, "short" if size <= _SHORT else "long" if size <= _LONG else "heavy", detailed)
 
-    async def predict(self, texts: Sequence[str], *, explain: bool = False) -> list[Prediction]:
-        characters = sum(map(len, texts)) + len(texts)
-        lane = self._lanes["explained" if explain else "long" if characters > _LONGEST_SHORT_REQUEST else "short"]
-        self.check_room(lane)
-        return await lane.add(texts, characters)
+    def _readers(self, order: Order) -> list[int]:
+        ignored = order.options.policy.ignore
+        route = self._detector.route(without(order.text, ignored) if ignored else order.text, order.options.language)
+        return [model for model, _ in route.readers]

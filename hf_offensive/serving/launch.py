@@ -5,24 +5,36 @@ import ipaddress
 import json
 import os
 import socket
+import sys
 from dataclasses import asdict
 from tempfile import TemporaryDirectory
 
 import uvicorn
 from fastapi import FastAPI
-from joblib import cpu_count
 
 from hf_offensive.errors import InputError
+from hf_offensive.inference.checkpoint import BUNDLED
 from hf_offensive.inference.detector import Detector
-from hf_offensive.serving.app import create_app
+from hf_offensive.serving.app import create_app, threads_per_worker
+from hf_offensive.serving.policies import Policies
 from hf_offensive.serving.settings import ServerSettings
 
 _SETTINGS_VARIABLE = "HF_OFFENSIVE_SERVER_SETTINGS"
+# Longer than the minute for which proxies keep an idle connection, so that they are the ones to close it.
+_KEEP_ALIVE_SECONDS = 75
+_CONNECTIONS_WAITING = 4096
 
 
-def _app(settings: ServerSettings) -> FastAPI:
-    threads = max(cpu_count() // settings.workers, 1)
-    app = create_app(Detector.load(settings.model, device=settings.device, threads=threads), settings)
+def _load(settings: ServerSettings) -> tuple[Detector, Policies]:
+    policies = Policies.read(settings.policy, settings.policies)
+    detector = Detector.load(settings.models, device=settings.device, threads=threads_per_worker(settings))
+    for policy in policies.named.values():
+        detector.rule(policy=policy)
+    return detector, policies
+
+
+def _app(settings: ServerSettings, detector: Detector, policies: Policies) -> FastAPI:
+    app = create_app(detector, settings, policies)
     # What exists now lives for good. Without this, each full collection walks it all while requests wait.
     gc.freeze()
     return app
@@ -30,7 +42,8 @@ def _app(settings: ServerSettings) -> FastAPI:
 
 def worker_app() -> FastAPI:
     """Build the app in a worker process, which gets its settings through the environment."""
-    return _app(ServerSettings(**json.loads(os.environ[_SETTINGS_VARIABLE])))
+    settings = ServerSettings(**json.loads(os.environ[_SETTINGS_VARIABLE]))
+    return _app(settings, *_load(settings))
 
 
 def _is_loopback(host: str) -> bool:
@@ -42,10 +55,35 @@ def _is_loopback(host: str) -> bool:
         raise InputError(f'"{host}" is not an address to listen on: {error}') from error
 
 
-def serve_app(app: FastAPI | str, *, host: str, port: int, workers: int = 1) -> None:
-    """Serve until SIGTERM or Ctrl+C, then finish the accepted requests."""
-    # No access log: Perspective's clients put their key in the address.
-    uvicorn.run(app, factory=isinstance(app, str), host=host, port=port, workers=workers, access_log=False, ws="none")
+def _announcement(detector: Detector, policies: Policies) -> str:
+    if detector.languages is None:
+        lines = ["Languages judged: any. A model states no language, so every text is judged."]
+    else:
+        lines = [f"Languages judged: {', '.join(detector.languages)}. A text in any other is held for review."]
+        if len(detector.checkpoints) == 1 and detector.checkpoint.name not in BUNDLED:
+            lines.append("Add --model multilingual to judge the other languages too.")
+    if len(policies.named) > 1:
+        first, *others = policies.named
+        lines.append(f"Policies: {first} (the default), {', '.join(others)}.")
+    return "\n".join(lines)
+
+
+def serve_app(app: FastAPI | str, settings: ServerSettings, *, host: str, port: int) -> None:
+    """Serve until SIGTERM or Ctrl+C, then give the accepted requests a while to finish."""
+    uvicorn.run(
+        app,
+        factory=isinstance(app, str),
+        host=host,
+        port=port,
+        workers=settings.workers,
+        ws="none",
+        # Perspective's clients put their key in the address.
+        access_log=False,
+        proxy_headers=False,
+        backlog=_CONNECTIONS_WAITING,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+    )
 
 
 def launch(settings: ServerSettings, *, host: str, port: int, no_auth: bool) -> None:
@@ -54,10 +92,12 @@ def launch(settings: ServerSettings, *, host: str, port: int, no_auth: bool) -> 
             f'Other machines can reach "{host}", so it needs an API key. Set HF_OFFENSIVE_API_KEY, '
             "or pass --no-auth to go without."
         )
+    # A bad model or policy should fail here, once, not in workers that get restarted.
+    loaded = _load(settings)
+    print(_announcement(*loaded), file=sys.stderr, flush=True)
     if settings.workers == 1:
-        return serve_app(_app(settings), host=host, port=port)
-    # A bad model should fail here, once, not in workers that get restarted.
-    Detector.load(settings.model, device=settings.device)
+        return serve_app(_app(settings, *loaded), settings, host=host, port=port)
+    del loaded
     with TemporaryDirectory() as shared:
         os.environ.update({_SETTINGS_VARIABLE: json.dumps(asdict(settings)), "PROMETHEUS_MULTIPROC_DIR": shared})
-        serve_app(f"{__name__}:worker_app", host=host, port=port, workers=settings.workers)
+        serve_app(f"{__name__}:worker_app", settings, host=host, port=port)

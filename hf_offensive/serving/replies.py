@@ -1,9 +1,26 @@
 """Replies, and refusals that each protocol puts in its own shape."""
 
 import json
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from starlette.responses import Response
+
+class Tally(NamedTuple):
+    """How many texts got one decision. `label` is the one that decided, and `flagged` has them all."""
+
+    policy: str
+    language: str
+    decision: str
+    label: str
+    flagged: Sequence[str]
+    texts: int
+
+
+class Reply(NamedTuple):
+    body: bytes
+    status: int = 200
+    content_type: str = "application/json"
+    tallies: Sequence[Tally] = ()
 
 
 class RefusalError(Exception):
@@ -14,7 +31,13 @@ class RefusalError(Exception):
         self.status, self.message, self.details = status, message, details
 
 
-def json_reply(content: Any, status: int = 200) -> Response:
+def overloaded() -> RefusalError:
+    return RefusalError(503, "The server is overloaded. Try again shortly.")
+
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def json_reply(content: Any, status: int = 200) -> Reply:
     """Reply in ASCII JSON, which can hold even a lone surrogate from the request."""
-    headers = {503: {"Retry-After": "1"}, 401: {"WWW-Authenticate": "Bearer"}}.get(status)
-    return Response(json.dumps(content, separators=(",", ":")), status, headers, "application/json")
+    return Reply(_encode(content).encode(), status)

@@ -1,0 +1,1 @@
+"""Perspective API: `comments:analyze`, its batches, and the document that Google's clients read first."""
