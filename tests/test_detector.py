@@ -188,5 +188,5 @@ def test_an_absent_device_or_folder_is_named():
 def test_torch_on_the_best_device_gives_the_scores_of_onnx(request, model):
     model = request.getfixturevalue(model) if isinstance(model, str) else model
     device = "cuda" if torch.cuda.is_available() else "cpu:0"
-    ours, expected = (Detector.load(model, device=name).predict(TEXTS, explain=True) for name in (device, "cpu"))
+    ours, expected = (Detector.load(model, device=name).predict(TEXTS) for name in (device, "cpu"))
     np.testing.assert_allclose(scores(ours), scores(expected), atol=1e-4)

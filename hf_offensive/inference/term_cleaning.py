@@ -48,7 +48,10 @@ class TermNormalizer(MultilingualNormalizer):
 
     def _word(self, word: str) -> list[str]:
         # "zorp's" and "l'idiot" hold a whole word, though the encoder's cleaning leaves them in one piece.
-        return [part for cleaned in super()._word(word) for part in _JOINERS.split(cleaned) if part]
+        parts = _JOINERS.split(word)
+        if len(parts) == 1 or self._known(word.lower()) in self._frequencies:
+            return super()._word(word)
+        return [cleaned for part in parts if part for cleaned in ([part] if part in "'-" else self._word(part))]
 
     def _known(self, word: str) -> str | None:
         if self._is_listed(word) or not self._frequencies:

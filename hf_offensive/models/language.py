@@ -25,6 +25,7 @@ _PUNCTUATION = "!\"'()*,-.:;?[]‘’“”…"
 
 _ENGLISH_EVIDENCE = 0.9
 _SHORT_TEXT = 3
+_NEAR, _SENTENCE = 3, 8
 _PRIOR = 1.5
 _FEWEST_UNKNOWN_WORDS, _UNKNOWN_SHARE = 4, 0.6
 
@@ -56,6 +57,7 @@ class LanguageIdentifier:
 
     def __init__(self, path: str | Path) -> None:
         self.table = WordTable(path)
+        self._words = Memo(self.table.evidence)
         self._chunks = Memo(self._read_chunk)
         self._alarms = Memo(self._alarm)
 
@@ -97,7 +99,7 @@ class LanguageIdentifier:
             found = _WORD.findall(_NOT_PROSE.sub(" ", fold(chunk)))
         if len(found) > 3 and max(map(len, found)) == 1:
             found = ["".join(found)]
-        words = (self.table.evidence(word) for word in found if not word.isdigit())
+        words = (self._words[word] for word in dict.fromkeys(found) if not word.isdigit())
         # The parts of an identifier or a file's name are in no language, but abuse can be typed that way too.
         is_code = chunk.isascii() and _CODE.search(chunk)
         return tuple(word for word in words if word.abusive_in or not is_code)
@@ -110,7 +112,7 @@ class LanguageIdentifier:
             return Languages(insults[0][0] if insults else UNKNOWN)
         if not (leaning := telling or [word for word in words if word.leaning]):
             return ENGLISH
-        code = self._likeliest(words, leaning)
+        code = self._likeliest(_around_telling(words) or words, leaning)
         balance, usual = _balance(words, code), code in self.table.likelier
         if _is_mostly_foreign(balance, usual=usual, abusive=any(code in codes for codes in insults)):
             # A stray English word or two is a loan, unless the text is too short to tell.
@@ -119,7 +121,7 @@ class LanguageIdentifier:
         if insults:
             return Languages("en", code if code in insults[0] else insults[0][0])
         enough = 1 if usual and balance.other_script else 3 if usual else 4
-        return Languages("en", code) if balance.telling_words >= enough else ENGLISH
+        return Languages("en", code) if _most_telling_together(words) >= enough else ENGLISH
 
     def _likeliest(self, words: list[Evidence], leaning: list[Evidence]) -> str:
         """Return the likeliest of the languages that have one of the `leaning` words."""
@@ -130,6 +132,19 @@ class LanguageIdentifier:
                 for code in word.foreign.keys() & scores.keys():
                     scores[code] += word.size * (word.foreign[code] - UNLISTED) + (code in word.abusive_in)
         return max(scores, key=scores.__getitem__)
+
+
+def _around_telling(words: list[Evidence]) -> list[Evidence]:
+    """The rest of a mixed text is English, whose "at" and "is" would pass for other languages' words."""
+    telling = [position for position, word in enumerate(words) if word.telling]
+    near = {position + step for position in telling for step in range(-_NEAR, _NEAR + 1)}
+    return list({word.word: word for position, word in enumerate(words) if position in near}.values())
+
+
+def _most_telling_together(words: list[Evidence]) -> int:
+    """A foreign sentence has its words side by side, and loans scattered over a long text do not."""
+    stretches = (words[position : position + _SENTENCE] for position, word in enumerate(words) if word.telling)
+    return max((sum({word.word: word.size for word in one if word.telling}.values()) for one in stretches), default=0)
 
 
 def _gap(word: Evidence, code: str) -> float:
@@ -157,6 +172,8 @@ def _balance(words: list[Evidence], code: str) -> _Balance:
 
 def _is_mostly_foreign(balance: _Balance, *, usual: bool, abusive: bool) -> bool:
     if balance.evidence <= balance.english_evidence:
+        return False
+    if balance.english_words > _SHORT_TEXT and balance.english_words >= balance.telling_words:
         return False
     if abusive or balance.other_script:
         return True
