@@ -19,6 +19,7 @@ EXTRAS = {
         "onnx>=1.24,<2",
         "pandas>=2.2,<4",
         "pyarrow>=21",
+        "pyyaml>=6,<7",
         "scikit-learn>=1.7,<2",
         "scipy>=1.15,<2",
         "spacy>=3.8,<4",
@@ -32,7 +33,7 @@ EXTRAS = {
     "ray": ["ray[data]>=2.50,<3"],
     "xlsx": ["openpyxl>=3.1,<4"],
     "reports": ["matplotlib>=3.8,<4"],
-    "build": ["alt-profanity-check>=1.5,<2", "better-profanity>=0.7,<1", "faker>=30", "psutil>=6"],
+    "build": ["alt-profanity-check>=1.5,<2", "better-profanity>=0.7,<1", "faker>=30", "pycld2>=0.42", "psutil>=6"],
 }
 EXTRAS["build"] += EXTRAS["train"]
 EXTRAS["test"] = [
