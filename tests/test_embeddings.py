@@ -42,3 +42,20 @@ def test_a_transformers_input_table_is_used(backbones):
         AutoModel.from_pretrained(name).get_input_embeddings().weight[AutoTokenizer.from_pretrained(name).vocab["you"]]
     )
     assert load_vectors(f"transformer:{name}", ["you", "unheard"])["you"].tolist() == row.tolist()
+
+
+@pytest.mark.parametrize("content", ["\ufeff2 2\r\nyou 1 2 \r\n\r\nme 3 4", "you\t1\t2\rme  3 4\r"])
+def test_vector_files_as_other_tools_write_them(tmp_path, content):
+    (tmp_path / "a.vec").write_bytes(content.encode())
+    vectors = load_vectors(str(tmp_path / "a.vec"), ["you", "me"])
+    assert {word: vector.tolist() for word, vector in vectors.items()} == {"you": [1, 2], "me": [3, 4]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("a 1 nan\n", "finite"), ("a 1,5 2\n", "line 1"), ("3 2\na 1 2\n", "promises 3"), ("a 1 2\nb\n", "line 2")],
+)
+def test_a_damaged_vector_file_is_refused(tmp_path, content, message):
+    (tmp_path / "bad.txt").write_text(content)
+    with pytest.raises(InputError, match=message):
+        load_vectors(str(tmp_path / "bad.txt"), ["a"])

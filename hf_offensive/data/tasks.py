@@ -1,7 +1,8 @@
 """The public tasks of both papers, from a folder in the publishers' layout or from the Hub."""
 
-import csv
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,20 +13,55 @@ from datasets import Dataset, load_dataset
 
 from hf_offensive.data.corpus import Corpus, stratified_split
 from hf_offensive.errors import InputError
+from hf_offensive.tables.delimited import has_stray_quote, read_delimited, split_lines
+from hf_offensive.tables.formats import ReadOptions
+from hf_offensive.tables.headers import filled_width
+from hf_offensive.tables.label_cells import class_key
+from hf_offensive.tables.reading import Table, explained
 
 Frames = dict[str, pd.DataFrame]
 """The publisher's `train` and, if there is one, `test`, with the columns `text` and `label`."""
 
 
-def read_published(data_dir: str | Path, name: str, **options: Any) -> pd.DataFrame:
-    """Read one file of a public set, keeping every cell as text."""
+def _published(data_dir: str | Path, name: str) -> Path:
     path = Path(data_dir, name)
     if not path.is_file():
         raise InputError(f"{path} does not exist. The data folder must hold {name}, as its publisher names it.")
+    return path
+
+
+@contextmanager
+def _as_published(path: Path) -> Iterator[None]:
+    """The reader's advice names flags, which a public set does not take."""
     try:
-        return pd.read_csv(path, sep="\t" if ".tsv" in name else ",", dtype=str, na_filter=False, **options)
-    except ValueError as error:
-        raise InputError(f"{path} is not in its publisher's format: {error}") from error
+        with explained(str(path)):
+            yield
+    except InputError as error:
+        cause = re.split(r"(?<=\.) (?=Pass |Put |Name |Add |If )", str(error))[0]
+        raise InputError(f"{cause} Use the file as its publisher gives it, in UTF-8.") from error
+
+
+def read_published(data_dir: str | Path, name: str, usecols: Sequence[str] | None = None) -> pd.DataFrame:
+    """Read one file of a public set, or only the columns `usecols`, keeping every cell as text."""
+    path, options = _published(data_dir, name), ReadOptions(usecols[0] if usecols else None, quoting="csv")
+    with _as_published(path):
+        table = Table(str(path), read_delimited(path, options), options)
+        columns = [table.field(column, "--text-column").column for column in usecols or ()]
+        frame = pd.DataFrame(table.rows(), columns=table.columns, dtype=str)
+    return frame.iloc[:, columns].set_axis(usecols, axis=1) if usecols else frame
+
+
+def _read_headless(path: Path, names: list[str], separator: str, *, optional: int = 0) -> pd.DataFrame:
+    """Read a file that is published without a header. The last `optional` cells of a row may be missing."""
+    rows = []
+    with _as_published(path):
+        plain = split_lines(path, ReadOptions(separator=separator, quoting="none"))
+        quoting = "none" if any(has_stray_quote(cell) for _, row in plain for cell in row) else "csv"
+        for line, row in split_lines(path, ReadOptions(separator=separator, quoting=quoting)):
+            if not len(names) - optional <= filled_width(row) <= len(names):
+                raise InputError(f"Line {line} of {path} is not {', '.join(names)}, split by {separator!r}.")
+            rows.append([*row, *[""] * optional][: len(names)])
+    return pd.DataFrame(rows, columns=names, dtype=str)
 
 
 def _frame(texts: Any, labels: Any) -> pd.DataFrame:
@@ -38,8 +74,13 @@ def _olid(level: str, data_dir: str | Path | None) -> Frames:
         hub = load_dataset("christophsonntag/OLID")
         return {name: _frame(hub[name]["tweet"][:], hub[name][column][:]) for name in ("train", "test")}
     train = read_published(data_dir, "olid/olid-training-v1.0.tsv", usecols=["tweet", column])
-    test = read_published(data_dir, f"olid/testset-level{level}.tsv", usecols=["id", "tweet"])
-    test = test.merge(read_published(data_dir, f"olid/labels-level{level}.csv", names=["id", "label"]), "left", "id")
+    test = read_published(data_dir, f"olid/testset-level{level}.tsv", usecols=["tweet", "id"])
+    answers = _published(data_dir, f"olid/labels-level{level}.csv")
+    labels = _read_headless(answers, ["id", "label"], ",")
+    test["id"], labels["id"] = test["id"].map(class_key), labels["id"].map(class_key)
+    if sorted(test["id"]) != sorted(set(labels["id"])) or len(labels) != len(test):
+        raise InputError(f"{answers} does not have exactly one label for each id in testset-level{level}.tsv.")
+    test = test.merge(labels, "left", "id")
     return {"train": _frame(train["tweet"], train[column]), "test": _frame(test["tweet"], test["label"])}
 
 
@@ -48,7 +89,8 @@ def _davidson(data_dir: str | Path | None) -> Frames:
         data = load_dataset("tdavidson/hate_speech_offensive", split="train").to_pandas()
     else:
         data = read_published(data_dir, "davidson/labeled_data.csv", usecols=["tweet", "class"])
-    return {"train": _frame(data["tweet"], data["class"].astype(str).replace({"0": "HATE", "1": "OFF", "2": "NONE"}))}
+    classes = data["class"].astype(str).map(class_key)
+    return {"train": _frame(data["tweet"], classes.replace({"0": "HATE", "1": "OFF", "2": "NONE"}))}
 
 
 def _hasoc(column: str, data_dir: str | Path | None) -> Frames:
@@ -66,11 +108,9 @@ def _founta(data_dir: str | Path | None) -> Frames:
             "Founta et al. give out their data on request. Put their file (tab-separated: text, label, votes) "
             "in founta/ under the data folder, as its only .csv or .tsv file, and pass that folder."
         )
-    data = pd.read_csv(
-        files[0], sep="\t", names=["text", "label", "votes"], dtype=str, na_filter=False, quoting=csv.QUOTE_NONE
-    )
+    data = _read_headless(files[0], ["text", "label", "votes"], "\t", optional=1)
     merged = {"normal": "NOT", "spam": "NOT", "hateful": "HOF", "abusive": "HOF"}
-    return {"train": _frame(data["text"], data["label"].str.strip().str.lower().replace(merged))}
+    return {"train": _frame(data["text"], data["label"].map(class_key).replace(merged))}
 
 
 @dataclass(frozen=True)
@@ -114,9 +154,13 @@ def load_task(name: str, data_dir: str | Path | None = None) -> Corpus:
     splits = {}
     for split, frame in frames.items():
         # OLID labels its lower levels only where the level above applies.
-        labelled = frame[frame["label"].notna() & (frame["label"] != "NULL")]
-        if strange := set(labelled["label"]) - set(task.labels):
+        given = frame["label"].fillna("NULL").map(class_key)
+        labelled = frame[given != "null"] if name in ("olid-b", "olid-c") else frame
+        keys, given = [class_key(label) for label in task.labels], given[labelled.index]
+        if strange := set(labelled["label"][~given.isin(keys)].astype(str)):
             raise InputError(f"{name} has the labels {', '.join(task.labels)}, but its file holds {min(strange)!r}.")
-        labels = [task.labels.index(label) for label in labelled["label"]]
+        if labelled.empty:
+            raise InputError(f"The {split} file of {name} has no labelled text.")
+        labels = [keys.index(label) for label in given]
         splits[split] = Dataset.from_dict({"text": labelled["text"].tolist(), "labels": labels})
     return Corpus(splits | stratified_split(splits["train"], task.held_out), list(task.labels), list(task.harmless))

@@ -1,169 +1,192 @@
 """Scoring a file of any size, so that a stopped job can go on and a half-written output never looks finished.
 
-Predictions go to a journal beside the output, a block at a time. The output is written from the journal at the
-end, under another name, and then renamed.
+Each record is written beside the results for the text that was read with it. The results also go to a journal, a
+block at a time. The output grows inside the journal, and takes its name only when it is whole.
 """
 
-import hashlib
-import json
-import os
 import shutil
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from itertools import islice
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from itertools import chain, count
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
+from uuid import uuid4
 
-import numpy as np
 from filelock import FileLock, Timeout
-from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
 from hf_offensive.errors import InputError
-from hf_offensive.inference.checkpoint import TOKENIZER_FILES
-from hf_offensive.inference.detector import Detector
-from hf_offensive.inference.prediction import Decision, Status
-from hf_offensive.tables.formats import ReadOptions
-from hf_offensive.tables.headers import name_key
-from hf_offensive.tables.reading import Table, open_table
-from hf_offensive.tables.writers import Additions, check_writable, write_table
-
-BLOCK_RECORDS = 16_384
-_DECIMALS = 5
-_NO_SCORE = 10**_DECIMALS + 1
-_DECISIONS = (*get_args(Decision), None)
-_STATUSES = get_args(Status)
+from hf_offensive.files import replacing
+from hf_offensive.tables.formats import ReadOptions, Row
+from hf_offensive.tables.journal import Journal, flush_to_disk, read_note, write_note
+from hf_offensive.tables.reading import Table, check_is_file, open_table
+from hf_offensive.tables.scorer import Block, Scorer, digest, in_blocks
+from hf_offensive.tables.writers import Writer, output_format
 
 
 @dataclass(frozen=True)
 class ScoringJob:
+    """One file or folder to score.
+
+    Attributes:
+        receipt: Where to note what the output was made from, so that `resume` can keep it or make it again.
+        run: Marks this command's work. A task that is run a second time goes on with it, whatever the flags.
+    """
+
     source: Path
     output: Path
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (frozen)
     resume: bool = False
     overwrite: bool = False
+    raw_cells: bool = False
+    receipt: Path | None = None
+    run: str = field(default_factory=lambda: uuid4().hex)
 
-    @property
-    def journal(self) -> Path:
-        return self.output.with_name(f"{self.output.name}.partial")
+
+def score_file(scorer: Scorer, job: ScoringJob, *, progress: bool = False) -> Counter[str]:
+    """Write the input's records with their results. Return the count of each decision and status, and of `records`.
+
+    `defused` counts the cells that were kept from running as formulas.
+    """
+    check_is_file(job.source)
+    journal = Journal(job.output)
+    with _watching(job.source) as check_source:
+        receipt = _receipt(job)
+        _check_destination(job, journal, ours=bool(receipt))
+        key = scorer.key | {"input": digest(job.source), "reading options": asdict(job.options)}
+        made_from = {"key": key, "raw_cells": job.raw_cells}
+        if receipt and receipt["made from"] == made_from:
+            journal.remove()
+            return Counter(receipt["counts"])
+        table = open_table(job.source, job.options)
+        writer = Writer(table, scorer.columns(table.columns), job.output, raw_cells=job.raw_cells)
+        # Reading everything first finds a bad line now, not an hour in.
+        records = table.contents.count or sum(1 for _ in table.texts())
+        counts = Counter(records=records)
+        with (
+            _locked(journal, job.output),
+            tqdm(desc="Scoring", total=records, unit=" records", disable=not progress) as bar,
+        ):
+            _start(job, journal, key)
+
+            def scored(blocks: Iterator[tuple[list[Row], Block]]) -> Iterator[tuple[Row, Row]]:
+                for rows, block in blocks:
+                    counts.update(outcome for words in block.words for outcome in words[:2] if outcome)
+                    bar.update(len(rows))
+                    yield from zip(rows, block.cells(all_text=writer.all_text, flat=writer.flat), strict=True)
+
+            with closing(_blocks(scorer, table, records, journal, check_source)) as blocks:
+                writer.write(journal.output, scored(blocks))
+            check_source()
+            counts += Counter(defused=writer.defused)
+            _finish(job, journal, {"made from": made_from, "counts": counts, "run": job.run})
+    journal.remove()
+    return counts
 
 
-def score_file(detector: Detector, job: ScoringJob, *, progress: bool = False) -> Counter[str]:
-    """Write the input's records with their predictions, and return how many got each decision and status."""
-    table = open_table(job.source, job.options)
-    _check_destination(job)
-    # Reading everything first finds a bad line now, not an hour in.
-    records = sum(1 for _ in table.texts())
-    check_writable(table, records, job.output)
-    job.journal.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def _watching(source: Path) -> Iterator[Callable[[], None]]:
+    """Yield a check that the input is still the same file. A change also explains any other error."""
+
+    def state() -> tuple[int, ...]:
+        found = source.stat()
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+    def check() -> None:
+        if not source.exists() or state() != first:
+            raise InputError(f"{source} changed while it was being scored, so nothing was written. Score a copy.")
+
+    first = state()
     try:
-        with FileLock(job.journal / "lock", timeout=0):
-            _open_journal(job, _describe(detector, job))
-            blocks = [job.journal / f"{start}.npy" for start in range(0, records, BLOCK_RECORDS)]
-            texts = table.texts()
-            with tqdm(total=records, desc="Scoring", unit=" records", disable=not progress) as bar:
-                for path in blocks:
-                    block = islice(texts, BLOCK_RECORDS)
-                    bar.update(sum(1 for _ in block) if path.exists() else _save_block(detector, block, path))
-            counts: Counter[str] = Counter()
-            unfinished = job.journal / f"output-{job.output.name}"
-            write_table(unfinished, table, Additions(_added_columns(detector, table), _cells(blocks, counts)))
-            _rename_durably(unfinished, job.output)
+        yield check
+    except Exception:
+        check()
+        raise
+
+
+@contextmanager
+def _locked(journal: Journal, output: Path) -> Iterator[None]:
+    # Private, because it holds the records before they take on the permissions of any file that they replace.
+    journal.folder.mkdir(0o700, parents=True, exist_ok=True)
+    try:
+        with FileLock(journal.lock, timeout=0):
+            yield
     except Timeout as error:
-        raise InputError(f"Another process is writing {job.output}.") from error
-    shutil.rmtree(job.journal)
-    return counts + Counter(records=records)
+        raise InputError(f"Another process is writing {output}.") from error
 
 
-def _check_destination(job: ScoringJob) -> None:
+def _receipt(job: ScoringJob) -> dict[str, Any]:
+    """Return the output's receipt, if this job may rely on it and the output is as it was written."""
+    receipt = read_note(job.receipt)
+    usable = receipt and (job.resume or receipt.get("run") == job.run) and job.output.is_file()
+    return receipt if usable and receipt.get("output") == digest(job.output) else {}
+
+
+def _check_destination(job: ScoringJob, journal: Journal, *, ours: bool) -> None:
     if job.output.is_dir():
         raise InputError(f"{job.output} is a folder. Name a file as the output.")
+    output_format(job.output)
     if job.output.exists() and job.output.samefile(job.source):
         raise InputError(f"{job.output} is the input, which is never overwritten. Choose another output.")
-    stopped = (job.journal / "job.json").exists()
-    if (
-        job.journal.exists()
-        and not stopped
-        and (job.journal.is_file() or {p.name for p in job.journal.iterdir()} - {"lock", "job.new"})
-    ):
-        raise InputError(f"{job.journal} is in the way of this job's journal. Move it, or choose another output.")
-    if job.output.exists() and not (job.overwrite or (job.resume and stopped and _journal(job).get("overwrite"))):
-        finished = " No stopped job is left to resume." if job.resume else ""
-        raise InputError(f"{job.output} already exists.{finished} Choose another output, or pass --overwrite.")
-    if stopped and not (job.resume or job.overwrite):
-        raise InputError(f"A stopped job left {job.journal}. Pass --resume to go on, or --overwrite to start again.")
+    if journal.is_foreign():
+        raise InputError(f"{journal.folder} is in the way of this job's journal. Move it, or choose another output.")
+    stopped = journal.job()
+    goes_on = job.resume or stopped.get("run") == job.run
+    if job.output.exists() and not (ours or job.overwrite or (goes_on and stopped.get("overwrite"))):
+        cause = "It is not known to come from this input." if job.receipt else "No stopped job is left to resume."
+        raise InputError(
+            f"{job.output} already exists.{f' {cause}' * job.resume} Choose another output, or pass --overwrite."
+        )
+    if stopped and not (goes_on or job.overwrite):
+        raise InputError(f"A stopped job left {journal.folder}. Pass --resume to go on, or --overwrite to start again.")
 
 
-def _digest(path: Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _start(job: ScoringJob, journal: Journal, key: dict[str, Any]) -> None:
+    stopped = journal.job()
+    goes_on = bool(stopped) and (job.resume or stopped.get("run") == job.run)
+    changed = [name for name, value in key.items() if stopped.get(name) != value]
+    # In a folder, a changed file is simply scored again, as its finished neighbours are.
+    if goes_on and changed and not job.receipt:
+        raise InputError(
+            f"The {' and '.join(changed)} changed since the job stopped, so it cannot be resumed. "
+            "Pass --overwrite without --resume to start again."
+        )
+    journal.start(key | {"overwrite": job.output.exists(), "run": job.run}, afresh=bool(changed) or not goes_on)
 
 
-def _describe(detector: Detector, job: ScoringJob) -> dict[str, Any]:
-    """Return everything that decides the predictions."""
-    checkpoint = detector.checkpoint
-    files = [_digest(checkpoint.folder / name) for name in ("config.json", *TOKENIZER_FILES)]
-    model = [checkpoint.fingerprint(), files, detector.thresholds, BLOCK_RECORDS]
-    return {"input": _digest(job.source), "model": model, "reading options": asdict(job.options)}
+def _blocks(
+    scorer: Scorer, table: Table, remaining: int, journal: Journal, check_source: Callable[[], None]
+) -> Generator[tuple[list[Row], Block], None, None]:
+    """Yield the records in blocks with their results: first those that the journal has, and then new ones."""
+    unanswered: deque[Row] = deque()
+
+    def texts() -> Iterator[str]:
+        for number, row in enumerate(table.rows(), start=1):
+            unanswered.append(row)
+            yield table.text_of(row, number)
+
+    def answered(block: Block) -> tuple[list[Row], Block]:
+        return [unanswered.popleft() for _ in block.words], block
+
+    blocks = in_blocks(texts())
+    for first, unscored in enumerate(blocks):
+        if saved := journal.load(first):
+            remaining -= len(unscored)
+            yield answered(saved)
+            continue
+        for number, block in zip(count(first), scorer.score(chain([unscored], blocks), remaining)):
+            check_source()
+            journal.save(number, block)
+            yield answered(block)
 
 
-def _journal(job: ScoringJob) -> dict[str, Any]:
-    return dict(json.loads((job.journal / "job.json").read_bytes()))
-
-
-def _open_journal(job: ScoringJob, description: dict[str, Any]) -> None:
-    if job.resume and (job.journal / "job.json").exists():
-        if changed := [name for name, value in description.items() if _journal(job)[name] != value]:
-            raise InputError(
-                f"The {' and '.join(changed)} changed since the job stopped, so it cannot be resumed. "
-                "Pass --overwrite without --resume to start again."
-            )
-        return
-    for block in job.journal.glob("*.npy"):
-        block.unlink()
-    (job.journal / "job.new").write_text(json.dumps(description | {"overwrite": job.overwrite}), "utf-8")
-    _rename_durably(job.journal / "job.new", job.journal / "job.json")
-
-
-def _rename_durably(unfinished: Path, path: Path) -> None:
-    with open(unfinished, "ab") as file:
-        os.fsync(file.fileno())
-    unfinished.replace(path)
-
-
-def _save_block(detector: Detector, texts: Iterator[str], path: Path) -> int:
-    """Save a row of integers for each text: its rounded scores, its decision and its status."""
-    unscored = [np.nan] * len(detector.labels)
-    rows = np.array(
-        [
-            (*(one.scores.values() or unscored), _DECISIONS.index(one.decision), _STATUSES.index(one.status))
-            for one in detector.stream(texts)
-        ]
-    )
-    rows[:, :-2] = np.nan_to_num(np.rint(rows[:, :-2] * 10**_DECIMALS), nan=_NO_SCORE)
-    with open(path.with_suffix(".new"), "wb") as file:
-        np.save(file, rows.astype(np.int32))
-    _rename_durably(path.with_suffix(".new"), path)
-    return len(rows)
-
-
-def _added_columns(detector: Detector, table: Table) -> dict[str, type]:
-    outcome: dict[str, type] = {"decision": str, "status": str}
-    added: dict[str, type] = {
-        f"{label}_score" if label in outcome else label: float for label in detector.labels
-    } | outcome
-    taken = set(map(name_key, table.columns))
-    while taken.intersection(map(name_key, added)):
-        added = {f"pred_{name}": kind for name, kind in added.items()}
-    return added
-
-
-def _cells(blocks: list[Path], counts: Counter[str]) -> Iterator[list[str | None]]:
-    # Looking digits up is several times faster than formatting each score.
-    digits: NDArray[Any] = np.array([*(f"{value / 10**_DECIMALS:.{_DECIMALS}f}" for value in range(_NO_SCORE)), None])
-    for path in blocks:
-        block = np.load(path)
-        decisions, statuses = np.array(_DECISIONS)[block[:, -2]], np.array(_STATUSES, dtype=object)[block[:, -1]]
-        counts.update(filter(None, [*decisions, *statuses]))
-        yield from np.column_stack([digits[block[:, :-2]], decisions, statuses]).tolist()
+def _finish(job: ScoringJob, journal: Journal, receipt: dict[str, Any]) -> None:
+    flush_to_disk(journal.output)
+    if job.receipt:
+        write_note(job.receipt, receipt | {"output": digest(journal.output)})
+    with replacing(job.output) as unfinished:
+        if unfinished.exists():
+            shutil.copymode(unfinished, journal.output)
+        journal.output.replace(unfinished)

@@ -1,23 +1,26 @@
-"""One reader for each file format. Each returns the column names, and a function that streams the records."""
+"""What every reader and writer shares: the options, the shape of a table, and compression."""
 
-import csv
 import gzip
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+import math
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from hf_offensive.errors import InputError, import_extra
-from hf_offensive.tables.headers import find_header, is_blank
+from hf_offensive.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Row = list[Any]
-NumberedRows = Iterator[tuple[int, Row]]
 
-_SAMPLE_ROWS = 200
-_LONGEST_CELL = 2**26
+LONGEST_RECORD = 2**26
+"""In characters."""
+ZstdError = zstd.ZstdError
 
 
 class _Absent:
@@ -29,6 +32,8 @@ ABSENT = _Absent()
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """The commands' reading flags, under the same names."""
+
     text_column: str | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
@@ -41,192 +46,90 @@ class ReadOptions:
 
 
 class Contents(NamedTuple):
+    """A file's column names, and a function that streams its records.
+
+    Attributes:
+        arrow: For Parquet, the schema and a function that streams the batches as they are stored.
+        all_text: Whether every cell is a string.
+        count: The number of records, if finding the columns took reading them all.
+        title: The lines above the header, which were passed over.
+    """
+
     columns: list[str]
     rows: Callable[[], Iterator[Row]]
-    arrow_schema: Any = None
+    arrow: tuple[Any, Callable[[], Iterator[Any]]] | None = None
     all_text: bool = False
+    count: int | None = None
+    title: tuple[int, ...] = ()
 
 
-def _open_bytes(path: Path) -> Any:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb")
+class NoTextError(InputError):
+    """A file holds no records, or none of their columns is plainly the text."""
 
 
-def _open_text(path: Path, options: ReadOptions, newline: str | None = "") -> IO[str]:
-    encoding = "utf-8-sig" if options.encoding.lower() in ("utf-8", "utf8") else options.encoding
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding=encoding, newline=newline)
+def cell_text(cell: Any) -> str:
+    return "" if cell is None or cell is ABSENT or (isinstance(cell, float) and math.isnan(cell)) else str(cell)
 
 
-def _grid(path: Path, numbered: Callable[[], NumberedRows], options: ReadOptions) -> Contents:
-    """Make a table of non-blank rows of cells, which may start with a title."""
-    sample = [row for _, row in islice(numbered(), _SAMPLE_ROWS)]
-    if not sample:
-        raise InputError(f"{path} is empty.")
-    start, _ = find_header(sample, options.text_column)
-    width = max(
-        index + 1 for row in sample[start:] for index, cell in enumerate(row) if index == 0 or not is_blank(cell)
-    )
-    columns = ["" if cell is None else str(cell) for cell in sample[start][:width]]
-
-    def rows() -> Iterator[Row]:
-        for line, row in islice(numbered(), start + 1, None):
-            if len(row) == len(columns):
-                yield row
-            elif all(map(is_blank, row[len(columns) :])):
-                yield (row + [None] * len(columns))[: len(columns)]
-            else:
-                raise InputError(
-                    f"Line {line} of {path} has {len(row)} cells, but the header has {len(columns)}. "
-                    "Name every column, and put quotes around any text that holds the separator."
-                )
-
-    return Contents(columns, rows)
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Contents:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-
-    def numbered(dialect: dict[str, Any]) -> NumberedRows:
-        with _open_text(path, options) as file:
-            reader = csv.reader(file, strict=True, **dialect)
-            line = 1
-            try:
-                for row in reader:
-                    # A lone "" is a record without text, where a line of bare separators is an empty row.
-                    if row == [""] or "".join(row).strip():
-                        yield line, row
-                    line = reader.line_num + 1
-            except csv.Error as error:
-                raise InputError(
-                    f"The record at line {line} of {path} has a quote that is not closed or not doubled ({error})."
-                ) from error
-
-    def fit(dialect: dict[str, Any]) -> tuple[bool, bool, bool, float]:
-        sample: list[Row] = []
-        try:
-            sample.extend(row for _, row in islice(numbered(dialect), _SAMPLE_ROWS))
-            parsed = True
-        except InputError:
-            parsed = False
-        if not sample:
-            return False, False, False, 0
-        start, named = find_header(sample, options.text_column)
-        width = len(sample[start])
-        return named, width > 1, parsed, sum(len(row) == width for row in sample[start:]) / len(sample[start:])
-
-    separators = "\t,;|" if any(suffix.lower() in (".tsv", ".tab") for suffix in path.suffixes) else ",;\t|"
-    dialects: list[dict[str, Any]] = [{"delimiter": separator} for separator in separators]
-    # Tab-separated files are often written with no quoting at all.
-    dialects.append({"delimiter": "\t", "quoting": csv.QUOTE_NONE})
-    best = max(dialects, key=fit)
-    if "quoting" in best and separators[0] != "\t" and not fit(best)[1]:
-        best = dialects[0]
-    # Typed by hand as "id, text": the space after each separator belongs to no cell.
-    names = next((row for _, row in islice(numbered(best), 1)), [])[1:]
-    best["skipinitialspace"] = bool(names) and all(name.startswith(" ") for name in names)
-    return _grid(path, lambda: numbered(best), options)._replace(all_text=True)
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, default=str).encode
 
 
-def read_lines(path: Path, options: ReadOptions) -> Contents:
-    def rows() -> Iterator[Row]:
-        with _open_text(path, options, newline=None) as file:
-            yield from ([line.removesuffix("\n")] for line in file if not line.isspace())
-
-    return Contents([options.text_column or "text"], rows, all_text=True)
-
-
-def _objects(path: Path, records: Callable[[], Iterable[tuple[str, Any]]]) -> Contents:
-    def objects() -> Iterator[dict[str, Any]]:
-        for place, record in records():
-            if not isinstance(record, dict | str):
-                raise InputError(f"{place} of {path} is neither an object nor a string.")
-            yield record if isinstance(record, dict) else {"text": record}
-
-    columns = list(dict.fromkeys(key for record in objects() for key in record))
-    if not columns:
-        raise InputError(f"{path} is empty.")
-    return Contents(columns, lambda: ([record.get(key, ABSENT) for key in columns] for record in objects()))
-
-
-def read_json_lines(path: Path, options: ReadOptions) -> Contents:
-    def records() -> Iterator[tuple[str, Any]]:
-        with _open_text(path, options, newline=None) as file:
-            for number, line in enumerate(file, start=1):
-                try:
-                    if not line.isspace():
-                        yield f"Line {number}", json.loads(line)
-                except json.JSONDecodeError as error:
-                    raise InputError(f"Line {number} of {path} is not JSON: {error.msg}.") from error
-
-    return _objects(path, records)
-
-
-def read_json(path: Path, options: ReadOptions) -> Contents:
-    """Read a list of records, bare or as an object's only list. It is held in memory, unlike the other formats."""
+def json_text(value: Any) -> str:
+    """Return standard JSON, which has null where Python has NaN or infinity."""
     try:
-        with _open_text(path, options) as file:
-            document = json.load(file)
-    except json.JSONDecodeError as error:
-        # `datasets` and pandas write JSON Lines under this ending.
-        if error.msg == "Extra data":
-            return read_json_lines(path, options)
-        raise InputError(f"{path} is not JSON: {error}.") from error
-    lists = [value for value in document.values() if isinstance(value, list)] if isinstance(document, dict) else []
-    if len(lists) == 1 and all(isinstance(record, dict) for record in lists[0]):
-        document = lists[0]
-    records = document if isinstance(document, list) else [document]
-    return _objects(path, lambda: ((f"Item {number}", record) for number, record in enumerate(records, start=1)))
+        return _encode(value)
+    except ValueError:
+        return _encode(_finite(value))
 
 
-def read_parquet(path: Path, options: ReadOptions) -> Contents:
-    from pyarrow import parquet
-
-    def rows() -> Iterator[Row]:
-        with _open_bytes(path) as file:
-            for batch in parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False).iter_batches(4096):
-                yield from map(list, zip(*(column.to_pylist() for column in batch.columns), strict=True))
-
-    with _open_bytes(path) as file:
-        schema = parquet.read_schema(file)
-    return Contents(schema.names, rows, schema)
+def plain_text(cell: Any) -> str:
+    """Return a cell for a format that has only text."""
+    return json_text(cell) if isinstance(cell, dict | list) else cell_text(cell)
 
 
-def read_xlsx(path: Path, options: ReadOptions) -> Contents:
-    openpyxl = import_extra("openpyxl", extra="xlsx")
-
-    def cells(sheet: str, *, values: bool) -> Iterator[tuple[Any, ...]]:
-        with _open_bytes(path) as file, closing(openpyxl.load_workbook(file, read_only=True, data_only=values)) as book:
-            # The size that a file declares can be wrong, and rows beyond it would be lost.
-            book[sheet].reset_dimensions()
-            yield from book[sheet].iter_rows(values_only=True)
-
-    def numbered(sheet: str) -> NumberedRows:
-        both = zip(cells(sheet, values=True), cells(sheet, values=False), strict=True)
-        for line, (values, written) in enumerate(both, start=1):
-            # A "formula" that was never computed is a comment that starts with "=".
-            row = [formula if value is None else value for value, formula in zip(values, written, strict=True)]
-            if not all(map(is_blank, row)):
-                yield line, row
-
-    with _open_bytes(path) as file, closing(openpyxl.load_workbook(file, read_only=True)) as book:
-        names = [sheet.title for sheet in book.worksheets]
-    samples = {name: [row for _, row in islice(numbered(name), _SAMPLE_ROWS)] for name in names}
-    filled = [name for name in names if samples[name]] or names[:1]
-    with_text = [name for name in filled if samples[name] and find_header(samples[name], options.text_column)[1]]
-    chosen = [name for name in names if name == options.sheet] if options.sheet else with_text or filled
-    if len(chosen) != 1:
-        raise InputError(f"{path} has the sheets {', '.join(names)}. Pass --sheet with the one to read.")
-    return _grid(path, lambda: numbered(chosen[0]), options)
+def format_of(path: Path) -> str:
+    """Return the ending that names a file's format, under any compression. A bare ".zst" is JSON Lines."""
+    outer = path.suffix.lower()
+    if outer not in (".gz", ".zst"):
+        return outer
+    inner = Path(path.stem).suffix.lower()
+    return ".jsonl" if outer == ".zst" and not inner[1:].isalpha() else inner
 
 
-READERS: dict[str, Callable[[Path, ReadOptions], Contents]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".tab": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".json": read_json,
-    ".parquet": read_parquet,
-    ".xlsx": read_xlsx,
-    ".txt": read_lines,
-}
+def open_bytes(path: Path, mode: str = "rb", encoding: str | None = None, newline: str | None = None) -> Any:
+    text: dict[str, Any] = {"encoding": encoding, "newline": newline}
+    if path.suffix.lower() == ".zst":
+        # Reddit's dumps use the longest window there is, which the decoder refuses unless told.
+        return zstd.open(path, mode, options={zstd.DecompressionParameter.window_log_max: 31}, **text)
+    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **text)
+
+
+def open_text(path: Path, options: ReadOptions, newline: str | None = "") -> IO[str]:
+    encoding = "utf-8-sig" if options.encoding.lower() in ("utf-8", "utf8") else options.encoding
+    return open_bytes(path, "rt", encoding, newline)
+
+
+def numbered_lines(path: Path, options: ReadOptions) -> Iterator[tuple[int, str]]:
+    """Yield each line that is not blank, with its line break."""
+    with open_text(path, options, newline=None) as file:
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_RECORD), ""), start=1):
+            if len(line) == LONGEST_RECORD:
+                raise InputError(f"Line {number} of {path} is longer than the limit of {LONGEST_RECORD:,} characters.")
+            if not line.isspace():
+                yield number, line
+
+
+def compressing(file: IO[bytes], path: Path) -> Any:
+    """Return a file that writes into `file` with the compression that the ending of `path` names."""
+    if path.suffix.lower() == ".gz":
+        # Without a name or a time, equal contents give equal files.
+        return gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0)
+    return zstd.ZstdFile(file, "wb") if path.suffix.lower() == ".zst" else file

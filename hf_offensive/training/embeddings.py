@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def load_vectors(source: str, tokens: Sequence[str]) -> Vectors:
             lines = io.TextIOWrapper(archive.open("glove.twitter.27B.200d.txt"), "utf-8", newline="\n")
             vectors = _read_text_vectors(lines, set(tokens), source)
     elif Path(source).is_file():
-        with open(source, encoding="utf-8-sig", newline="\n") as file:
+        with open(source, encoding="utf-8-sig") as file:
             vectors = _read_text_vectors(file, set(tokens), source)
     else:
         raise InputError(
@@ -47,22 +48,35 @@ def load_vectors(source: str, tokens: Sequence[str]) -> Vectors:
 
 def _read_text_vectors(lines: Iterable[str], wanted: set[str], source: str) -> Vectors:
     vectors: Vectors = {}
-    width = None
+    width, promised, count = None, None, 0
     try:
         for number, line in enumerate(lines, start=1):
-            # Only the ASCII space separates fields: one of GloVe's tokens is U+0085.
-            word, _, numbers = line.rstrip(" \r\n").partition(" ")
-            if not numbers or (number == 1 and word.isdigit() and numbers.isdigit()):
+            # Only the ASCII space and the tab separate fields: one of GloVe's tokens is U+0085.
+            fields = list(filter(None, line.rstrip("\n").replace("\t", " ").split(" ")))
+            if not fields:
                 continue
-            width = width or numbers.count(" ") + 1
-            if numbers.count(" ") + 1 != width:
-                raise ValueError(f"line {number} has {numbers.count(' ') + 1} values, and earlier lines have {width}")
+            word, numbers = fields[0], fields[1:]
+            if width is None and len(numbers) == 1 and word.isdigit() and numbers[0].isdigit():
+                promised, width = int(word), int(numbers[0])
+                continue
+            width, count = width or len(numbers), count + 1
+            if len(numbers) != width or not numbers:
+                raise ValueError(f"line {number} has {len(numbers)} values, and earlier lines have {width}")
             token = _GLOVE_SPELLINGS.get(word, word)
             if token in wanted and (token not in vectors or token != word):
-                vectors[token] = np.array(numbers.split(" "), dtype=np.float32)
+                vectors[token] = _vector(numbers, number)
     except ValueError as error:
         raise InputError(f"{source} is not UTF-8 lines of a word and its numbers, split by spaces: {error}") from error
+    if promised not in (None, count):
+        raise InputError(f"The first line of {source} promises {promised:,} vectors, but {count:,} follow.")
     return vectors
+
+
+def _vector(numbers: list[str], line: int) -> NDArray[np.float32]:
+    with suppress(ValueError), np.errstate(over="ignore"):
+        if np.isfinite(vector := np.array(numbers, dtype=np.float32)).all():
+            return vector
+    raise ValueError(f"line {line} has a value that is not a finite number")
 
 
 def _transformer_vectors(name: str, tokens: Sequence[str]) -> Vectors:

@@ -1,5 +1,7 @@
 """`score` on large files, and `train` on a small one."""
 
+import json
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -16,21 +18,31 @@ from scripts.bundled.sources import Sources
 from scripts.doc_sections import markdown_table
 
 
-def measure_score(sources: Sources) -> str:
-    texts, runs = distinct_tweets(sources, 1_000_000), {}
-    with TemporaryDirectory() as scratch:
-        for rows in (100_000, 1_000_000):
-            pd.DataFrame({"text": texts[:rows]}).to_csv(f"{scratch}/in.csv", index_label="id")
-            runs[rows] = run_process([*COMMAND, "score", f"{scratch}/in.csv", "--output", f"{scratch}/{rows}.csv"])
-    detector = Detector.load()
-    rate = 300_000 / seconds(lambda: sum(1 for _ in detector.stream(texts[:300_000])))
-    return markdown_table(
-        ["Rows of CSV", "Rows a second, whole process", f"Share of `Detector`'s {rate:,.0f}", "Peak memory"],
-        (
-            [f"{rows:,}", f"{rows / run.seconds:,.0f}", f"{rows / run.seconds / rate:.0%}", f"{run.megabytes:.0f} MB"]
-            for rows, run in runs.items()
-        ),
-    )
+def _write_csv(path: Path, texts: list[str]) -> None:
+    pd.DataFrame({"text": texts}).to_csv(path, index_label="id")
+
+
+def _write_nested(path: Path, texts: list[str]) -> None:
+    with open(path, "w", encoding="utf-8") as file:
+        for number, text in enumerate(texts):
+            author = {"id": number % 1000, "name": f"user{number % 1000}", "badges": [{"name": "member"}]}
+            print(json.dumps({"id": number, "author": author, "message": {"body": text, "likes": 0}}), file=file)
+
+
+def measure_score(sources: Sources, most_rows: int = 1_000_000) -> str:
+    texts, detector = distinct_tweets(sources, most_rows), Detector.load()
+    sample = texts[: most_rows // 5]
+    rate = len(sample) / seconds(lambda: sum(1 for _ in detector.stream(sample)))
+    table = []
+    for kind, ending, write in (("CSV", "csv", _write_csv), ("Nested JSON Lines", "jsonl", _write_nested)):
+        for rows in (most_rows // 10, most_rows):
+            with TemporaryDirectory() as scratch:
+                write(source := Path(scratch, f"in.{ending}"), texts[:rows])
+                run = run_process([*COMMAND, "score", source, "--output", source.with_stem("out")])
+            speed = rows / run.seconds
+            table.append([kind, f"{rows:,}", f"{speed:,.0f}", f"{speed / rate:.0%}", f"{run.megabytes:.0f} MB"])
+    share = f"Share of `Detector`'s {rate:,.0f}"
+    return markdown_table(["Format", "Rows", "Rows a second, whole command", share, "Peak memory of a process"], table)
 
 
 def measure_train(sources: Sources) -> str:
