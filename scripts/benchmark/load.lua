@@ -21,6 +21,7 @@ end
 function done(summary, latency)
   local errors, thread = summary.errors, threads[1]
   local failures = thread:get("failed") + errors.connect + errors.read + errors.write + errors.timeout
-  io.write(string.format('{"requests": %d, "seconds": %f, "refused": %d, "failed": %d, "p99": %f}\n',
-    summary.requests, summary.duration / 1e6, thread:get("refused"), failures, latency:percentile(99) / 1000))
+  io.write(string.format('{"requests": %d, "seconds": %f, "refused": %d, "failed": %d, "p99": %f, "slowest": %f}\n',
+    summary.requests, summary.duration / 1e6, thread:get("refused"), failures, latency:percentile(99) / 1000,
+    latency.max / 1000))
 end
