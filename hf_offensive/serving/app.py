@@ -117,7 +117,8 @@ def _add_pages(app: FastAPI, settings: ServerSettings) -> None:
 async def _refuse(request: Request, error: Exception) -> Response:
     path, headers = request.scope["path"], None
     if isinstance(error, HTTPException):
-        error, headers = RefusalError(error.status_code, error.detail), error.headers
+        headers = error.headers
+        error = RefusalError(error.status_code, error.detail)
         if error.status == 404 and path in PROTOCOLS:
             error, headers = RefusalError(405, "This route takes POST."), {"Allow": "POST"}
     reply = error_reply(path, error)

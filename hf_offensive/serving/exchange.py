@@ -61,7 +61,7 @@ class Exchange:
 
     async def while_connected(self, work: Awaitable[Reply]) -> Reply:
         """Wait for `work`, and cancel it if the client leaves. The body must have been read."""
-        watchers = []
+        watchers: list[asyncio.Task[None]] = []
 
         async def watch() -> None:
             await self._receive()
@@ -75,8 +75,9 @@ class Exchange:
         except TimeoutError:
             raise _client_left() from None
         finally:
-            for pending in (timer, *watchers):
-                pending.cancel()
+            timer.cancel()
+            for watcher in watchers:
+                watcher.cancel()
 
     async def reply(self, reply: Reply) -> None:
         headers = [(b"content-type", reply.content_type.encode()), (b"content-length", b"%d" % len(reply.body))]

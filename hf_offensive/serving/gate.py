@@ -21,7 +21,7 @@ from hf_offensive.serving.side import Side
 _LARGEST_BODIES_HELD = 16
 _FEWEST_BYTES_HELD = 2**25
 _SHED_A_SECOND = 1000
-_LONGEST_SHED_SECONDS = 0.9
+_LONGEST_SHED_SECONDS = 1.5
 
 
 def _wrong_key() -> RefusalError:

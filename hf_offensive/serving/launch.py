@@ -1,6 +1,5 @@
 """Starting the server's processes."""
 
-import gc
 import ipaddress
 import json
 import os
@@ -17,6 +16,7 @@ from hf_offensive.inference.checkpoint import BUNDLED
 from hf_offensive.inference.detector import Detector
 from hf_offensive.serving.app import create_app, threads_per_worker
 from hf_offensive.serving.policies import Policies
+from hf_offensive.serving.service import quieten_collector
 from hf_offensive.serving.settings import ServerSettings
 
 _SETTINGS_VARIABLE = "HF_OFFENSIVE_SERVER_SETTINGS"
@@ -35,8 +35,7 @@ def _load(settings: ServerSettings) -> tuple[Detector, Policies]:
 
 def _app(settings: ServerSettings, detector: Detector, policies: Policies) -> FastAPI:
     app = create_app(detector, settings, policies)
-    # What exists now lives for good. Without this, each full collection walks it all while requests wait.
-    gc.freeze()
+    quieten_collector()
     return app
 
 

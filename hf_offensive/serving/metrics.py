@@ -19,9 +19,8 @@ class Metrics:
             registry=own,
         )
         flags = Counter("hf_offensive_flags", "Flagged labels.", ["policy", "language", "label"], registry=own)
-        self._requests, self._seconds, self._decisions, self._flags = (
-            cache(metric.labels) for metric in (requests, seconds, decisions, flags)
-        )
+        self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
+        self._decisions, self._flags = cache(decisions.labels), cache(flags.labels)
         if workers > 1:
             self._registry = CollectorRegistry()
             multiprocess.MultiProcessCollector(self._registry)

@@ -1,6 +1,7 @@
 """From a call to its reply: read it, choose a lane, judge its texts there, and write."""
 
 import asyncio
+import gc
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +14,15 @@ from hf_offensive.serving.protocols import PROTOCOLS
 from hf_offensive.serving.replies import Reply, Tally
 
 SMALL_BODY, LARGE_BODY = 4096, 65_536
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 Result = TypeVar("Result")
+
+
+def quieten_collector() -> None:
+    """What exists now lives for good, and requests make many objects but few cycles. A collection stalls them all."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 class Service:

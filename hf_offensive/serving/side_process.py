@@ -1,7 +1,6 @@
 """The side process. It reads calls from its input until that ends, and writes each reply when it is ready."""
 
 import asyncio
-import gc
 import json
 import os
 import signal
@@ -17,14 +16,12 @@ from hf_offensive.serving.frames import LENGTHS, frame_head
 from hf_offensive.serving.plans import Call, Site
 from hf_offensive.serving.policies import Policies
 from hf_offensive.serving.protocols import error_reply
-from hf_offensive.serving.service import Service
+from hf_offensive.serving.service import Service, quieten_collector
 from hf_offensive.serving.side import fingerprints
 
 _NICENESS = 5
 # A short request waits this long for the lock each time that it needs it back from a heavy one.
 _SWITCH_SECONDS = 0.0005
-# Parsing a large body makes a great many objects at once, and no cycles.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def _read_frame() -> tuple[Any, bytes]:
@@ -91,8 +88,7 @@ def main() -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     sys.setswitchinterval(_SWITCH_SECONDS)
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    quieten_collector()
     asyncio.run(_serve(service, replies))
 
 

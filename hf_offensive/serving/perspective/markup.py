@@ -6,6 +6,8 @@ from html.parser import HTMLParser
 _INSIDE_WORDS = re.compile(
     "a|abbr|b|bdi|bdo|big|cite|code|del|dfn|em|font|i|ins|kbd|mark|q|s|samp|small|span|strike|strong|sub|sup|tt|u|wbr"
 )
+# The parser raises on a marked section that it does not know, and reads to the end for each tag that is never closed.
+_NOT_A_TAG = re.compile(r"<(?=!\[)|<(?![^<>]*>)")
 _SHOWN_ATTRIBUTES = ("alt", "title")
 
 
@@ -29,8 +31,7 @@ class _TextCollector(HTMLParser):
 
 def visible_text(html: str) -> str:
     collector = _TextCollector()
-    # The parser raises on a marked section that it does not know.
-    collector.feed(html.replace("<![", "&lt;!["))
+    collector.feed(_NOT_A_TAG.sub("&lt;", html))
     collector.close()
     # It keeps back whatever follows an unclosed <script> or <style>.
     return "\n".join(["".join(collector.parts) + collector.rawdata, *collector.captions]).strip()
