@@ -17,6 +17,7 @@ from .windows import MULTI_LABEL, Windowing
 
 _WINDOWS_AT_ONCE = 64
 _CERTAIN = 1e4
+_LAYER_OUTPUTS = ("hidden_states", "attentions")
 
 
 def masked_binary_loss(logits: Tensor, targets: Tensor, positive_weights: Tensor | None = None) -> Tensor:
@@ -28,13 +29,21 @@ def masked_binary_loss(logits: Tensor, targets: Tensor, positive_weights: Tensor
     return (losses * known).sum() / known.sum().clamp(min=1)
 
 
+def requested_outputs(config: Any, **flags: bool | None) -> dict[str, bool]:
+    """Return `output_hidden_states` and its like, with the config's value for each that the caller left out."""
+    return {name: getattr(config, name) if flag is None else flag for name, flag in flags.items()}
+
+
 class WindowedClassifier(PreTrainedModel):
     """A classifier that reads a text of any length. A subclass scores texts that fit in one window."""
 
     classifier: nn.Linear
 
-    def score_window(self, **inputs: Any) -> dict[str, Tensor]:
-        """Return `logits`, the per-token outputs that the runtime uses and, in training, an `auxiliary_loss`."""
+    def score_window(self, **inputs: Any) -> dict[str, Any]:
+        """Return `logits`, the per-token outputs that the runtime uses and, in training, an `auxiliary_loss`.
+
+        If they are asked for, `hidden_states` and `attentions` hold a tensor for each layer.
+        """
         raise NotImplementedError
 
     def window_outputs(self) -> list[str]:
@@ -62,19 +71,25 @@ class WindowedClassifier(PreTrainedModel):
             logits = _logit_of_both(conditional, logits[:, parent_columns] + certainty)
         return logits
 
-    def _classify(self, labels: Tensor | None, **given: Tensor | None) -> SequenceClassifierOutput:
+    def _classify(
+        self, labels: Tensor | None, requested: dict[str, bool], **given: Tensor | None
+    ) -> SequenceClassifierOutput:
         inputs = {name: value for name, value in given.items() if value is not None}
+        if "inputs_embeds" in inputs:
+            raise ValueError("This model reads input_ids, and cannot take inputs_embeds in their place.")
         if labels is not None and self.config.problem_type is None:
             self.config.problem_type = MULTI_LABEL if labels.ndim == 2 else "single_label_classification"
         windowing = Windowing.from_config(vars(self.config) | {"model_type": self.config.model_type})
         fits = inputs["input_ids"].shape[1] <= windowing.size
-        scored = self.score_window(**inputs) if fits else self._score_long(inputs, windowing)
-        if labels is None:
-            return SequenceClassifierOutput(logits=scored["logits"])
-        loss = self._loss(scored["logits"], labels) + scored.get("auxiliary_loss", 0)
-        return SequenceClassifierOutput(loss=loss, logits=scored["logits"])
+        scored = self.score_window(**inputs, **requested) if fits else self._score_long(inputs, windowing, requested)
+        loss = None if labels is None else self._loss(scored["logits"], labels) + scored.get("auxiliary_loss", 0)
+        layers = {name: scored.get(name) for name in _LAYER_OUTPUTS}
+        return SequenceClassifierOutput(loss=loss, logits=scored["logits"], **layers)
 
-    def _score_long(self, inputs: dict[str, Tensor], windowing: Windowing) -> dict[str, Tensor]:
+    def _score_long(
+        self, inputs: dict[str, Tensor], windowing: Windowing, requested: dict[str, bool]
+    ) -> dict[str, Any]:
+        """The logits have a row for each text, and the layers' outputs one for each window."""
         inputs["attention_mask"] = padding_mask(inputs["input_ids"], inputs.get("attention_mask")).long()
         lengths = inputs["attention_mask"].sum(dim=1).tolist()
         counts = [len(windowing.plan(length)[0]) for length in lengths]
@@ -82,10 +97,13 @@ class WindowedClassifier(PreTrainedModel):
         # Training keeps every window's activations anyway, so smaller batches would save nothing.
         at_once = sum(counts) if self.training else _WINDOWS_AT_ONCE
         parts = [
-            self.score_window(**{name: field[start : start + at_once] for name, field in windows.items()})
+            self.score_window(**{name: field[start : start + at_once] for name, field in windows.items()}, **requested)
             for start in range(0, sum(counts), at_once)
         ]
-        scored = {"logits": _text_logits(torch.cat([part["logits"] for part in parts]), counts, windowing)}
+        logits = _text_logits(torch.cat([part["logits"] for part in parts]), counts, windowing)
+        scored: dict[str, Any] = {"logits": logits}
+        for name in parts[0].keys() & _LAYER_OUTPUTS:
+            scored[name] = tuple(map(torch.cat, zip(*(part[name] for part in parts), strict=True)))
         if "auxiliary_loss" in parts[0]:
             scored["auxiliary_loss"] = torch.stack([part["auxiliary_loss"] for part in parts]).mean()
         return scored

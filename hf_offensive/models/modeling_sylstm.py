@@ -1,6 +1,7 @@
 """SyLSTM (Goel and Sharma, 2022): a BiLSTM with a graph convolution over the dependency tree."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -8,12 +9,12 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 from transformers import initialization as init
 from transformers.modeling_outputs import SequenceClassifierOutput
-from transformers.utils import ModelOutput
+from transformers.utils import ModelOutput, can_return_tuple
 
 from .configuration_sylstm import SyLSTMConfig
 from .layers_sequence import BiLSTM, MaskedBatchNorm, padding_mask
 from .layers_tree import ArcScorer, TreeConvolution
-from .modeling_classifier import WindowedClassifier, masked_binary_loss
+from .modeling_classifier import WindowedClassifier, masked_binary_loss, requested_outputs
 
 
 @dataclass
@@ -25,12 +26,15 @@ class SyLSTMOutput(ModelOutput):
         pooler_output: The BiLSTM's final states beside the pooled graph branch, `(batch, features)`.
         heads: The index of each token's head in the tree that was used, `(batch, tokens)`. A root has its own.
         arc_logits: The built-in parser's scores, `(batch, dependents, heads)`.
+        hidden_states: If asked for, the embeddings, the BiLSTM's states and `last_hidden_state`.
     """
 
     last_hidden_state: Tensor | None = None
     pooler_output: Tensor | None = None
     heads: Tensor | None = None
     arc_logits: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: None = None
 
 
 class SyLSTMPreTrainedModel(PreTrainedModel):
@@ -67,11 +71,19 @@ class SyLSTMModel(SyLSTMPreTrainedModel):
         self.feed_forward = nn.Linear(config.graph_size, config.graph_size)
         self.post_init()
 
+    @can_return_tuple
     def forward(
-        self, input_ids: Tensor, attention_mask: Tensor | None = None, head_ids: Tensor | None = None
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        head_ids: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
     ) -> SyLSTMOutput:
+        """Encode one window. The model has no attention, so `attentions` is always None."""
         mask = padding_mask(input_ids, attention_mask)
-        states, final = self.lstm(self.embedding_dropout(self.embed_tokens(input_ids)), mask)
+        embeddings = self.embedding_dropout(self.embed_tokens(input_ids))
+        states, final = self.lstm(embeddings, mask)
         states = self.lstm_norm(states, mask)
         arc_logits = None if self.parser is None else self.parser(states, mask)
         heads = self._heads(mask, head_ids, arc_logits)
@@ -79,11 +91,14 @@ class SyLSTMModel(SyLSTMPreTrainedModel):
         graph = self.feed_forward(self.graph_dropout(graph)).relu() * mask[..., None].to(graph.dtype)
         # After the ReLU nothing is negative, so the zeros at the padding cannot win a maximum.
         pooled = graph.amax(dim=1) if self.config.pooling == "max" else graph.sum(dim=1) / mask.sum(1, keepdim=True)
+        last = torch.cat([states, graph], dim=-1)
+        requested = requested_outputs(self.config, output_hidden_states=output_hidden_states)
         return SyLSTMOutput(
-            last_hidden_state=torch.cat([states, graph], dim=-1),
+            last_hidden_state=last,
             pooler_output=torch.cat([final, pooled], dim=-1),
             heads=heads,
             arc_logits=arc_logits,
+            hidden_states=(embeddings, states, last) if requested["output_hidden_states"] else None,
         )
 
     def _heads(self, mask: Tensor, head_ids: Tensor | None, arc_logits: Tensor | None) -> Tensor:
@@ -108,6 +123,7 @@ class SyLSTMForSequenceClassification(SyLSTMPreTrainedModel, WindowedClassifier)
         self.rationale = nn.Linear(features, 1) if config.rationale_head else None
         self.post_init()
 
+    @can_return_tuple
     def forward(
         self,
         input_ids: Tensor,
@@ -115,6 +131,9 @@ class SyLSTMForSequenceClassification(SyLSTMPreTrainedModel, WindowedClassifier)
         head_ids: Tensor | None = None,
         rationales: Tensor | None = None,
         labels: Tensor | None = None,
+        inputs_embeds: None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
     ) -> SequenceClassifierOutput:
         """Score texts of any length.
 
@@ -122,9 +141,17 @@ class SyLSTMForSequenceClassification(SyLSTMPreTrainedModel, WindowedClassifier)
             head_ids: Each token's head as index + 1, or 0 for none.
             rationales: Targets of the rationale head for each token, negative where unknown.
             labels: Class indices or class probabilities. With several labels, a negative or NaN target is unknown.
+            inputs_embeds: Only None, which wrappers pass.
+            output_hidden_states: If a text is longer than a window, the states have a row for each window.
         """
         return self._classify(
-            labels, input_ids=input_ids, attention_mask=attention_mask, head_ids=head_ids, rationales=rationales
+            labels,
+            requested_outputs(self.config, output_hidden_states=output_hidden_states),
+            input_ids=input_ids,
+            attention_mask=attention_mask,
+            head_ids=head_ids,
+            rationales=rationales,
+            inputs_embeds=inputs_embeds,
         )
 
     def window_outputs(self) -> list[str]:
@@ -137,9 +164,14 @@ class SyLSTMForSequenceClassification(SyLSTMPreTrainedModel, WindowedClassifier)
         attention_mask: Tensor | None = None,
         head_ids: Tensor | None = None,
         rationales: Tensor | None = None,
-    ) -> dict[str, Tensor]:
-        encoded = self.sylstm(input_ids, attention_mask, head_ids)
+        output_hidden_states: bool = False,
+    ) -> dict[str, Any]:
+        encoded = self.sylstm(
+            input_ids, attention_mask, head_ids, output_hidden_states=output_hidden_states, return_dict=True
+        )
         scored = {"logits": self._label_logits(encoded.pooler_output), "heads": encoded.heads}
+        if output_hidden_states:
+            scored["hidden_states"] = encoded.hidden_states
         losses = []
         if encoded.arc_logits is not None and head_ids is not None:
             targets = head_ids.flatten() - 1

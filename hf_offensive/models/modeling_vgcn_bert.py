@@ -8,12 +8,13 @@ from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutputWithPooling, SequenceClassifierOutput
+from transformers.utils import can_return_tuple
 
 from .configuration_vgcn_bert import VGCNBertConfig
 from .layers_embedding import Int8Embedding
 from .layers_sequence import gather_tokens, padding_mask
 from .layers_vocabulary import VocabularyGraph
-from .modeling_classifier import WindowedClassifier
+from .modeling_classifier import WindowedClassifier, requested_outputs
 
 
 class VGCNBertPreTrainedModel(PreTrainedModel):
@@ -46,7 +47,7 @@ class VGCNBertModel(VGCNBertPreTrainedModel):
                 "bidirectional text encoder that takes inputs_embeds, such as BERT, RoBERTa or ModernBERT."
             )
         if config.int8_embeddings:
-            self.encoder.set_input_embeddings(Int8Embedding(*self.get_input_embeddings().weight.shape))
+            self.encoder.set_input_embeddings(Int8Embedding(*self.encoder.get_input_embeddings().weight.shape))
         self.graph = None
         if config.num_graph_embeddings:
             self.graph = VocabularyGraph(
@@ -78,7 +79,14 @@ class VGCNBertModel(VGCNBertPreTrainedModel):
         pairs = zip(self.graph.neighbours[edges].tolist(), self.graph.edge_weights[edges].tolist(), strict=True)
         return sorted((pair for pair in pairs if pair[0] != token_id), key=lambda pair: -pair[1])
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None) -> BaseModelOutputWithPooling:
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+    ) -> BaseModelOutputWithPooling:
         """Encode one window. The states are `(batch, tokens + k, width)`, with the graph's just before [SEP]."""
         mask = padding_mask(input_ids, attention_mask)
         embeddings = self.get_input_embeddings()(input_ids)
@@ -93,9 +101,15 @@ class VGCNBertModel(VGCNBertPreTrainedModel):
             joined = torch.cat([embeddings, graph.to(embeddings.dtype)], dim=1)
             embeddings = gather_tokens(joined, torch.where(before, positions, shifted))
             mask = positions <= separator + count
-        encoded = self.encoder(inputs_embeds=embeddings, attention_mask=mask.long())
+        requested = requested_outputs(
+            self.config, output_attentions=output_attentions, output_hidden_states=output_hidden_states
+        )
+        encoded = self.encoder(inputs_embeds=embeddings, attention_mask=mask.long(), return_dict=True, **requested)
         return BaseModelOutputWithPooling(
-            last_hidden_state=encoded.last_hidden_state, pooler_output=self._pool(encoded, mask)
+            last_hidden_state=encoded.last_hidden_state,
+            pooler_output=self._pool(encoded, mask),
+            hidden_states=encoded.hidden_states,
+            attentions=encoded.attentions,
         )
 
     def _pool(self, encoded: Any, mask: Tensor) -> Tensor:
@@ -116,16 +130,40 @@ class VGCNBertForSequenceClassification(VGCNBertPreTrainedModel, WindowedClassif
         self.classifier = nn.Linear(config.encoder_config.hidden_size, config.num_labels)
         self.post_init()
 
+    @can_return_tuple
     def forward(
-        self, input_ids: Tensor, attention_mask: Tensor | None = None, labels: Tensor | None = None
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        inputs_embeds: None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
     ) -> SequenceClassifierOutput:
-        """Score texts of any length. With several labels, a negative or NaN target is unknown."""
-        return self._classify(labels, input_ids=input_ids, attention_mask=attention_mask)
+        """Score texts of any length. With several labels, a negative or NaN target is unknown.
+
+        Args:
+            inputs_embeds: Only None, which wrappers pass. The graph needs the ids.
+            output_hidden_states: If a text is longer than a window, the states have a row for each window.
+        """
+        requested = requested_outputs(
+            self.config, output_attentions=output_attentions, output_hidden_states=output_hidden_states
+        )
+        return self._classify(
+            labels, requested, input_ids=input_ids, attention_mask=attention_mask, inputs_embeds=inputs_embeds
+        )
 
     def score_window(  # type: ignore[override]
-        self, *, input_ids: Tensor, attention_mask: Tensor | None = None
-    ) -> dict[str, Tensor]:
-        return {"logits": self._label_logits(self.dropout(self.vgcn_bert(input_ids, attention_mask).pooler_output))}
+        self,
+        *,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        output_attentions: bool = False,
+        output_hidden_states: bool = False,
+    ) -> dict[str, Any]:
+        encoded = self.vgcn_bert(input_ids, attention_mask, output_attentions, output_hidden_states, return_dict=True)
+        layers = {name: encoded[name] for name in ("hidden_states", "attentions") if encoded.get(name)}
+        return {"logits": self._label_logits(self.dropout(encoded.pooler_output)), **layers}
 
 
 VGCNBertModel.register_for_auto_class("AutoModel")
