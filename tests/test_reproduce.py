@@ -85,6 +85,14 @@ def test_a_failed_run_loses_no_other_and_finished_runs_are_not_repeated(cli, dat
     assert "| svm | 1 | 100.0 | 100.0 | 78.6 |" in (tmp_path / "results.md").read_text()
 
 
+def test_the_runs_can_be_kept_apart_from_the_tables(cli, data_dir, tmp_path):
+    flags = ["--task", "olid-a", "--system", "majority", "--data-dir", data_dir, "--work-dir", tmp_path / "work"]
+    assert cli("reproduce", *flags, "--output", tmp_path / "docs")[0] == 0
+    assert {path.name for path in (tmp_path / "docs").iterdir()} == {"results.json", "results.md", "results.svg"}
+    assert len(list(tmp_path.glob("work/runs/*.json"))) == 1
+    assert "--output docs --work-dir work " in (tmp_path / "docs/results.md").read_text()
+
+
 def test_the_hasoc_table_has_both_validation_splits_and_its_ablation(cli, data_dir, backbones, tmp_path):
     assert (
         cli(

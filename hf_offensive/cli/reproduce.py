@@ -8,6 +8,7 @@ from hf_offensive.cli.options import DataDir
 
 def reproduce(
     output: Annotated[Path, Option(help="The folder for the results. Runs that it holds are not repeated.")],
+    work_dir: Annotated[Path | None, Option(help="Keep the runs and models here, and not in --output.")] = None,
     task: Annotated[list[str] | None, Option(help="Repeat it for several. The default is all.")] = None,
     system: Annotated[list[str] | None, Option(help="Repeat it for several. The default is all.")] = None,
     data_dir: DataDir = None,
@@ -28,6 +29,6 @@ def reproduce(
     from hf_offensive.training.reproduction.plan import Options
 
     options = Options(data_dir, seeds, large_seeds, full_recipe, encoder, embeddings, first_stage)
-    failures = driver.reproduce(options, output, tasks=task or (), systems=system or ())
+    failures = driver.reproduce(options, output, work_dir=work_dir, tasks=task or (), systems=system or ())
     print(*failures, f"The tables are in {output / 'results.md'}.", sep="\n")
     raise Exit(1 if failures else 0)

@@ -22,6 +22,7 @@ from hf_offensive.data.corpus import Corpus
 from hf_offensive.data.tasks import load_task
 from hf_offensive.errors import USER_ERRORS, import_extra
 from hf_offensive.evaluation.suite import hatecheck_cases
+from hf_offensive.files import replacing
 from hf_offensive.inference.checkpoint import RECORD_FILE
 from hf_offensive.training.corpora import load_corpus
 from hf_offensive.training.recipes import RECIPES, TASK_RECIPES, Settings, resolve
@@ -78,8 +79,8 @@ class Reproduction:
         saved = asdict(run) | {"hardware": hardware, "seconds": round(time.perf_counter() - started)}
         saved["predictions"] = {name: "".join(map(str, indices)) for name, indices in predictions.items()}
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".partial").write_text(json.dumps(saved) + "\n", "utf-8")
-        path.with_suffix(".partial").replace(path)
+        with replacing(path) as unfinished:
+            unfinished.write_text(json.dumps(saved) + "\n", "utf-8")
         for leftover in list(workspace.glob("*/checkpoint-*")) if run.system in LARGE else [workspace]:
             shutil.rmtree(leftover, ignore_errors=True)
 
@@ -114,16 +115,27 @@ def _processor() -> str:
     return f"{cpu_count()} cores of {torch.cpu.get_capabilities().get('cpu_name') or platform.machine()}"
 
 
-def reproduce(options: Options, folder: Path, *, tasks: Sequence[str] = (), systems: Sequence[str] = ()) -> list[str]:
-    """Make the missing runs, rewrite the tables after each cell, and return a line for each failure."""
+def reproduce(
+    options: Options,
+    folder: Path,
+    *,
+    work_dir: Path | None = None,
+    tasks: Sequence[str] = (),
+    systems: Sequence[str] = (),
+) -> list[str]:
+    """Make the missing runs, rewrite the tables after each cell, and return a line for each failure.
+
+    The tables go in `folder`. So do the runs, unless there is a `work_dir`.
+    """
     runs = plan(options, tasks, systems)
     import_extra("matplotlib", extra="reports")
     folder.mkdir(parents=True, exist_ok=True)
-    reproduction = Reproduction(options, folder)
+    reproduction = Reproduction(options, work_dir or folder)
     failures: list[str] = []
 
     def write() -> None:
-        write_tables(folder, result_rows(reproduction.finished(), reproduction.corpus), options, failures)
+        rows = result_rows(reproduction.finished(), reproduction.corpus)
+        write_tables(folder, rows, options, failures, work_dir)
 
     for (task, system), cell in groupby(runs, lambda run: (run.task, run.system)):
         made = False

@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from hf_offensive.evaluation.charts import new_axes, to_svg
+from hf_offensive.files import replacing
 from hf_offensive.training.reproduction.plan import SYSTEMS, TABLES, Options, plan
 from hf_offensive.training.reproduction.results import CLAIMS
 
@@ -23,8 +24,11 @@ def _spread(scores: dict[str, Any], metric: str) -> str:
     return _percent(scores[metric]) + ("" if deviation is None else f" ± {_percent(deviation)}")
 
 
-def _command(options: Options, folder: Path) -> str:
+def _command(options: Options, folder: Path, work_dir: Path | None) -> str:
     words = ["hf-offensive", "reproduce", "--output", folder.resolve().name]
+    if work_dir:
+        # The page is published, so it shows no absolute path.
+        words += ["--work-dir", work_dir.name if work_dir.is_absolute() else work_dir.as_posix()]
     for name, value in (asdict(options) | {"data_dir": options.data_dir and "DATA"}).items():
         if value != getattr(Options, name):
             words += [f"--{name.replace('_', '-')}"] + ([] if value is True else [str(value)])
@@ -52,9 +56,13 @@ def _chart(rows: list[dict[str, Any]]) -> str:
     return to_svg(panels[0])
 
 
-def write_tables(folder: Path, rows: list[dict[str, Any]], options: Options, failures: Sequence[str] = ()) -> None:
-    (folder / "results.json").write_text(json.dumps(rows, indent=1) + "\n", "utf-8")
-    (folder / "results.svg").write_text(_chart(rows), "utf-8")
+def write_tables(
+    folder: Path,
+    rows: list[dict[str, Any]],
+    options: Options,
+    failures: Sequence[str] = (),
+    work_dir: Path | None = None,
+) -> None:
     done = {(row["task"], row["system"], seed) for row in rows for seed in row["seeds"]}
     waiting = [run for run in plan(options) if (run.task, run.system, run.seed) not in done]
     missing = {task: list(dict.fromkeys(run.system for run in waiting if run.task == task)) for task in TABLES}
@@ -67,9 +75,11 @@ def write_tables(folder: Path, rows: list[dict[str, Any]], options: Options, fai
         claims=CLAIMS,
         paper=json.loads((Path(__file__).parent / "assets/paper_scores.json").read_bytes()),
         options=options,
-        command=_command(options, folder),
+        command=_command(options, folder, work_dir),
         hardware=" and ".join(sorted({row["hardware"] for row in rows})) or "no hardware yet",
         missing={task: systems for task, systems in missing.items() if systems},
         failures=failures,
     )
-    (folder / "results.md").write_text(page, "utf-8")
+    for ending, content in {"json": json.dumps(rows, indent=1) + "\n", "svg": _chart(rows), "md": page}.items():
+        with replacing(folder / f"results.{ending}") as unfinished:
+            unfinished.write_text(content, "utf-8")
