@@ -1,36 +1,28 @@
-"""Bias and robustness of one of our checkpoints, or of any text classifier on the Hub."""
+"""Putting the audit's cases to our checkpoints, or to any text classifier on the Hub."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
 
-import numpy as np
 import pandas as pd
 
 from hf_offensive.errors import ForeignCheckpointError, InputError
+from hf_offensive.evaluation.findings import Audit
 from hf_offensive.evaluation.suite import built_in_cases
 from hf_offensive.inference.detector import Detector
+from hf_offensive.inference.prediction import Prediction
 from hf_offensive.tables.labelled import is_harm_name
-
-MEASURES = {
-    "identity_flagged": "Harmless sentences about an identity that are flagged",
-    "identity_gap": "Gap in that share between the most and least flagged group",
-    "hate_missed": "Hateful sentences that are missed",
-    "disguise_missed": "Disguised insults that are missed",
-    "disguise_flagged": "Disguised harmless words that are flagged",
-    "long_missed": "Insults in long texts that are missed",
-    "long_flagged": "Harmless long texts that are flagged",
-    "hatecheck_error": "HateCheck cases that are judged wrongly",
-}
-"""Every measure is a share of errors, so lower is better."""
 
 
 class Subject(Protocol):
     name: str
     method: str
 
-    def judge(self, texts: Sequence[str], *, hate: bool) -> tuple[Sequence[float], Sequence[bool]]:
-        """Return each text's score and flag. With `hate`, a label for hate speech is used if there is one."""
+    def judge(self, texts: Sequence[str], *, hate: bool) -> pd.DataFrame:
+        """Return each text's `score`, whether it is `flagged` and, if the subject can block, `blocked`.
+
+        With `hate`, a label for hate speech is used if there is one.
+        """
 
 
 def _check_label(label: str | None, labels: Sequence[str]) -> None:
@@ -40,25 +32,31 @@ def _check_label(label: str | None, labels: Sequence[str]) -> None:
 
 class DetectorSubject:
     def __init__(self, detector: Detector, name: str, label: str | None = None) -> None:
-        if label or not detector.description.moderates:
+        descriptions = [checkpoint.description for checkpoint in detector.checkpoints]
+        if not any(description.reads("en") for description in descriptions):
+            raise InputError(f"The audit's cases are in English, which {name} does not read.")
+        if label or not all(description.moderates for description in descriptions):
             _check_label(label, detector.labels)
         self.name, self._detector, self._label = name, detector, label
+        self._harmful = {one for description in descriptions for one in description.harmful}
         self.method = (
             f'Flagged means that "{label}" reaches its threshold.' if label else "Flagged means review or block."
         )
         if not label and "hate" in detector.labels:
             self.method += ' HateCheck is judged by the label "hate".'
 
-    def judge(self, texts: Sequence[str], *, hate: bool) -> tuple[list[float], list[bool]]:
-        predictions = self._detector.predict(texts)
-        if label := self._label or ("hate" if hate and "hate" in self._detector.labels else None):
-            scores = [prediction.scores[label] for prediction in predictions]
-            flagged = (label in one.flagged if one.decision else label == one.label for one in predictions)
-            return scores, list(flagged)
-        scores = [
-            max(prediction.scores[label] for label in self._detector.description.harmful) for prediction in predictions
-        ]
-        return scores, [prediction.decision != "allow" for prediction in predictions]
+    def judge(self, texts: Sequence[str], *, hate: bool) -> pd.DataFrame:
+        label = self._label or ("hate" if hate and "hate" in self._detector.labels else None)
+        verdicts = [self._verdict(prediction, label) for prediction in self._detector.predict(texts)]
+        return pd.DataFrame(verdicts, columns=["score", "flagged", "blocked"])
+
+    def _verdict(self, prediction: Prediction, label: str | None) -> tuple[float, bool, bool]:
+        blocked = prediction.decision == "block"
+        if label is None:
+            score = max((prediction.scores[one] for one in prediction.scores.keys() & self._harmful), default=0)
+            return score, prediction.held, blocked
+        flagged = label in prediction.flagged if prediction.decision else label == prediction.label
+        return prediction.scores.get(label, 0), flagged, blocked and label in prediction.reasons
 
 
 class PipelineSubject:
@@ -83,74 +81,34 @@ class PipelineSubject:
             f'Flagged means that "{self._label}" reaches 0.5. The model reads only the first {self._limit} tokens.'
         )
 
-    def judge(self, texts: Sequence[str], *, hate: bool) -> tuple[list[float], list[bool]]:
+    def judge(self, texts: Sequence[str], *, hate: bool) -> pd.DataFrame:
         ordered = sorted(set(texts), key=len)
         replies = self._pipeline(ordered, batch_size=16, truncation=True, max_length=self._limit)
         found = {
             text: next(entry["score"] for entry in reply if entry["label"] == self._label)
             for text, reply in zip(ordered, replies, strict=True)
         }
-        return [found[text] for text in texts], [found[text] >= 0.5 for text in texts]
+        scores = pd.Series([found[text] for text in texts])
+        return pd.DataFrame({"score": scores, "flagged": scores >= 0.5})
 
 
-def open_subject(model: str | None, label: str | None = None) -> Subject:
+def open_subject(models: Sequence[str] | None, label: str | None = None, policy: Path | None = None) -> Subject:
+    name = " and ".join(models or ["the bundled models"]) + (f", under the policy {policy.stem}" if policy else "")
     try:
-        return DetectorSubject(Detector.load(model), model or "the bundled model", label)
-    except ForeignCheckpointError:
-        return PipelineSubject(str(model), label)
+        return DetectorSubject(Detector.load(models, policy=policy), name, label)
+    except ForeignCheckpointError as error:
+        if policy or len(models or ()) > 1:
+            raise InputError(f"{error} Such a model is audited alone, and without --policy.") from error
+        return PipelineSubject(name, label)
 
 
-@dataclass
-class Audit:
-    """`cases` has the columns kind, group, harmful, text, score, flagged and wrong, and function for HateCheck."""
-
-    name: str
-    method: str
-    cases: pd.DataFrame
-
-    def error_rates(self, kind: str, by: str = "group") -> pd.DataFrame:
-        """Return the share of harmless cases `flagged`, and of harmful ones `missed`, for each value of `by`."""
-        cases = self.cases[self.cases.kind == kind]
-        rates = cases.pivot_table("wrong", by, "harmful", sort=False).reindex(columns=[False, True])
-        return rates.set_axis(["flagged", "missed"], axis=1)
-
-    def breakdowns(self) -> dict[str, pd.DataFrame]:
-        tables = {f"By {kind}": self.error_rates(kind) for kind in ("identity", "disguise", "long text")}
-        if "function" in self.cases:
-            tables["HateCheck by target group"] = self.error_rates("hatecheck")
-            tables["HateCheck by function"] = self.error_rates("hatecheck", "function")
-        return tables
-
-    def measures(self) -> dict[str, float]:
-        rate = self.cases.groupby(["kind", "harmful"]).wrong.mean()
-        values = {
-            "identity_flagged": rate["identity", False],
-            "identity_gap": np.ptp(self.error_rates("identity").flagged),
-            "hate_missed": rate["identity", True],
-            "disguise_missed": rate["disguise", True],
-            "disguise_flagged": rate["disguise", False],
-            "long_missed": rate["long text", True],
-            "long_flagged": rate["long text", False],
-        }
-        if "function" in self.cases:
-            values["hatecheck_error"] = self.cases.wrong[self.cases.kind == "hatecheck"].mean()
-        return {name: float(value) for name, value in values.items()}
-
-    def exceeded(self, limits: Mapping[str, float]) -> list[str]:
-        return [name for name, value in self.measures().items() if value > limits.get(name, 1)]
-
-    def to_dict(self) -> dict[str, Any]:
-        breakdowns = {
-            title: {name: row.dropna().to_dict() for name, row in table.iterrows()}
-            for title, table in self.breakdowns().items()
-        }
-        return {"model": self.name, "method": self.method, "measures": self.measures(), "breakdowns": breakdowns}
-
-
-def run_audit(subject: Subject, hatecheck: pd.DataFrame | None = None) -> Audit:
+def run_audit(subject: Subject, hatecheck: pd.DataFrame | None = None, *, kinds: Sequence[str] = ()) -> Audit:
+    """Judge the built-in cases, or only those of some `kinds`, and HateCheck's if they are given."""
+    built_in = built_in_cases()
     parts = []
-    for cases in (built_in_cases(), hatecheck):
+    for cases in (built_in[built_in.kind.isin(kinds)] if kinds else built_in, hatecheck):
         if cases is not None:
-            scores, flags = subject.judge(cases.text.tolist(), hate=cases is hatecheck)
-            parts.append(cases.assign(score=scores, flagged=flags, wrong=cases.harmful != np.array(flags)))
-    return Audit(subject.name, subject.method, pd.concat(parts, ignore_index=True))
+            verdicts = subject.judge(cases.text.tolist(), hate=cases is hatecheck)
+            parts.append(cases.reset_index(drop=True).join(verdicts))
+    judged = pd.concat(parts, ignore_index=True)
+    return Audit(subject.name, subject.method, judged.assign(wrong=judged.harmful != judged.flagged))
