@@ -6,7 +6,9 @@ import json
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-COMMIT = "c" * 40
+
+def commit_of(files):
+    return hashlib.sha1(b"".join(path.encode() + content for path, content in files.items())).hexdigest()
 
 
 class Hub(ThreadingHTTPServer):
@@ -15,11 +17,14 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.created, self.files, self.blobs, self.downloads = {}, {}, {}, []
         self.refuse_uploads = False
+        self.refusals = {}
+        """The status with which creating a repository of some kind fails."""
+        self.requests = []
 
 
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
-        pass
+        self.server.requests.append(self.path)
 
     def _reply(self, content, status=200, **headers):
         body = content if isinstance(content, bytes) else json.dumps(content).encode()
@@ -42,6 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
             case ["api", "repos", "create"]:
                 asked = json.loads(body)
                 kind, name = asked.get("type") or "model", f"{asked['organization']}/{asked['name']}"
+                if kind in hub.refusals:
+                    return self._reply({"error": "Refused"}, hub.refusals[kind])
                 hub.created[kind, name] = asked
                 self._reply({"url": f"{hub.url}/{'spaces/' * (kind == 'space')}{name}"})
             case ["api", _, _, _, "preupload", _]:
@@ -64,26 +71,36 @@ class _Handler(BaseHTTPRequestHandler):
                     }
                 )
             case ["api", kinds, user, name, "commit", _]:
-                entries = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] != "header"]
-                hub.files.setdefault((kinds[:-1], f"{user}/{name}"), {}).update(
-                    {
-                        entry["path"]: hub.blobs[entry["oid"]] if "oid" in entry else base64.b64decode(entry["content"])
-                        for entry in entries
-                    }
-                )
-                self._reply({"commitUrl": f"{hub.url}/{user}/{name}/commit/{COMMIT}", "commitOid": COMMIT})
+                self._commit(hub.files.setdefault((kinds[:-1], f"{user}/{name}"), {}), body)
+                commit = commit_of(hub.files[kinds[:-1], f"{user}/{name}"])
+                self._reply({"commitUrl": f"{hub.url}/{user}/{name}/commit/{commit}", "commitOid": commit})
             case _:
                 self._reply({})
 
+    def _commit(self, files, body):
+        for line in map(json.loads, body.splitlines()):
+            entry = line["value"]
+            if line["key"] == "deletedFile":
+                del files[entry["path"]]
+            elif line["key"] == "lfsFile":
+                files[entry["path"]] = self.server.blobs[entry["oid"]]
+            elif line["key"] == "file":
+                files[entry["path"]] = base64.b64decode(entry["content"])
+
     def do_GET(self):
         parts = unquote(urlsplit(self.path).path).split("/")[1:]
+        if parts == ["api", "whoami-v2"]:
+            return self._reply({"name": "user"})
         is_api = parts[0] == "api"
-        name, rest = "/".join(parts[2 * is_api :][:2]), parts[2 * is_api + 2 :]
-        files = self.server.files.get(("model", name), {} if ("model", name) in self.server.created else None)
+        kind = "space" if parts[is_api] == "spaces" else "model"
+        parts = parts[2 if is_api else int(kind == "space") :]
+        name, rest = "/".join(parts[:2]), parts[2:]
+        files = self.server.files.get((kind, name), {} if (kind, name) in self.server.created else None)
+        commit = commit_of(files or {})
         hashes = {path: hashlib.sha1(content).hexdigest() for path, content in (files or {}).items()}
         if files is None:
             self._reply({}, 404, X_Error_Code="RepoNotFound")
-        elif rest[1:] and rest[1] not in ("main", COMMIT):
+        elif rest[1:] and rest[1] not in ("main", commit):
             self._reply({}, 404, X_Error_Code="RevisionNotFound")
         elif is_api and rest[:1] == ["tree"]:
             self._reply(
@@ -94,11 +111,11 @@ class _Handler(BaseHTTPRequestHandler):
                 ]
             )
         elif is_api:
-            self._reply({"id": name, "sha": COMMIT, "siblings": [{"rfilename": path} for path in files]})
+            self._reply({"id": name, "sha": commit, "siblings": [{"rfilename": path} for path in files]})
         elif (path := "/".join(rest[2:])) in files:
             self.server.downloads.append(path)
-            self._reply(files[path], ETag=f'"{hashes[path]}"', X_Repo_Commit=COMMIT)
+            self._reply(files[path], ETag=f'"{hashes[path]}"', X_Repo_Commit=commit)
         else:
-            self._reply({}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=COMMIT)
+            self._reply({}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)
 
     do_HEAD = do_GET

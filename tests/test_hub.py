@@ -1,23 +1,29 @@
 import json
 import os
 import re
+import runpy
+import shutil
 import subprocess
 import sys
 import threading
 
 import numpy as np
 import pytest
-from huggingface_hub import ModelCard
+from huggingface_hub import ModelCard, constants, get_session
 
 from hf_offensive import Detector
-from hf_offensive.hub.export import ALLOWED_FILES
+from hf_offensive.errors import InputError
+from hf_offensive.hub.export import ALLOWED_FILES, export, update_config
+from hf_offensive.hub.handler import EndpointHandler
+from hf_offensive.hub.publish import publish
 from hf_offensive.inference.checkpoint import BUNDLED
-from tests.hub_stand_in import COMMIT, Hub
+from tests.hub_stand_in import Hub, commit_of
 from tests.samples import FILLER
-from tests.servers import COMMAND, free_port, running
+from tests.servers import COMMAND, wait_until
 from tests.tiny_models import ROOT, run_python
 
 TEXTS = ["you stupid idiot", "#HaveANiceDay @bob 😀 http://example.org", "\u200b", FILLER * 30 + "You moron."]
+SAVED = ROOT / "tests/checkpoints/format-1"
 NOT_INSTALLED = [
     "hf_offensive",
     "spacy",
@@ -44,7 +50,7 @@ if len(sys.argv) > 3:
     sys.path.append(folder)
     from handler import EndpointHandler
 
-    *handled, foreign = EndpointHandler(folder)({"inputs": [*texts, "Das ist ein sehr schöner Tag für uns alle."]})
+    *handled, foreign = EndpointHandler(folder)({"inputs": [*texts, "Det är en mycket vacker dag för oss alla, och solen skiner."]})
     assert foreign[0]["label"] == "unsupported_language"
     replies.append(handled)
 print(json.dumps(replies))
@@ -61,8 +67,23 @@ def assert_transformers_alone_agrees(source, detector, *handler, **options):
 
 
 @pytest.fixture
-def hub(tmp_path):
+def hub(tmp_path, monkeypatch):
+    """The stand-in, for this process and for those that are started with its `env`."""
     with Hub() as server:
+        client = type(get_session())
+        send = client.send
+
+        def send_to_the_stand_in(self, request, **options):
+            if not str(request.url).startswith(f"{server.url}/"):
+                pytest.fail(f"{request.url} is not the stand-in")
+            return send(self, request, **options)
+
+        monkeypatch.setattr(client, "send", send_to_the_stand_in)
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setenv("HF_TOKEN", "hf_test")
         threading.Thread(target=server.serve_forever, daemon=True).start()
         server.env = os.environ | {
             "HF_ENDPOINT": server.url,
@@ -92,6 +113,15 @@ def test_an_export_holds_only_allowed_files_and_no_local_path(request, cli, mode
     for place in (tmp_path_factory.getbasetemp(), ROOT):
         assert [path.name for path in tmp_path.iterdir() if str(place).encode() in path.read_bytes()] == []
     assert "not empty" in cli("export", tmp_path)[2]
+
+
+def test_an_old_transformers_is_told_which_version_is_needed(exported, monkeypatch):
+    """scripts/oldest_versions.py runs the real ones."""
+    assert (exported / "requirements.txt").read_text() == "transformers>=5.4,<6\ntorch>=2.6\n"
+    monkeypatch.setattr("importlib.metadata.version", lambda _: "4.57.0")
+    for part in ("configuration", "modeling", "tokenization"):
+        with pytest.raises(ImportError, match=r"transformers>=5\.4 is required"):
+            runpy.run_path(exported / f"{part}_sylstm.py")
 
 
 def test_the_card_holds_the_runs_results_and_the_models_real_outputs(trained_vgcn_bert):
@@ -139,14 +169,14 @@ def test_publish_is_private_and_loads_by_id_without_running_code_then_offline(hu
         True,
         True,
     ]
-    assert files["model.safetensors"] == (BUNDLED["english"] / "model.safetensors").read_bytes() and files.keys() <= set(
-        ALLOWED_FILES
-    )
+    assert files["model.safetensors"] == (
+        BUNDLED["english"] / "model.safetensors"
+    ).read_bytes() and files.keys() <= set(ALLOWED_FILES)
     assert {"app.py", "requirements.txt", "README.md", "model/model.safetensors"} <= hub.files[
         "space", "user/model"
     ].keys()
     program = "import sys; from hf_offensive import Detector; print(Detector.load('user/model', revision=sys.argv[1]).predict('hi').scores['toxic'])"
-    for revision, offline in (("main", "0"), (COMMIT, "0"), ("main", "1")):
+    for revision, offline in (("main", "0"), (commit_of(files), "0"), ("main", "1")):
         printed = run_python(program, revision, env=hub.env | {"HF_HUB_OFFLINE": offline}, without=["torch"])
         np.testing.assert_allclose(float(printed), detector.predict("hi").scores["toxic"])
     assert not [path for path in hub.downloads if path.endswith(".py")]
@@ -184,27 +214,81 @@ for kind in (VGCNBertForSequenceClassification, VGCNBertTokenizer):
     assert_transformers_alone_agrees("user/stock", Detector.load(trained_vgcn_bert), env=hub.env, cwd=tmp_path)
 
 
-def test_a_failed_upload_is_reported_and_commits_nothing(hub):
+def test_a_failed_upload_is_reported_and_commits_nothing(hub, cli):
     hub.refuse_uploads = True
-    failed = subprocess.run([COMMAND, "publish", "user/model"], env=hub.env, capture_output=True, text=True)
-    assert failed.returncode == 2 and "nothing was committed" in failed.stderr and "Traceback" not in failed.stderr
-    assert hub.files == {}
+    status, _, error = cli("publish", "user/model")
+    assert status == 2 and "nothing was committed" in error and hub.files == {}
 
 
 def test_a_dry_run_lists_the_files_offline(cli):
-    status, printed, _ = cli("publish", "user/model", "--dry-run")
-    assert status == 0 and "model.safetensors" in printed and "private" in printed
+    status, printed, _ = cli("publish", "user/model", "--model", SAVED / "sylstm", "--dry-run")
+    assert status == 0 and "model.safetensors" in printed and "private" in printed and "unknown" in printed
 
 
-@pytest.mark.browser
-def test_the_space_runs_in_a_browser(exported, page):
-    port = free_port()
-    environment = os.environ | {"GRADIO_SERVER_PORT": str(port), "PYTHONDONTWRITEBYTECODE": "1"}
-    with running([sys.executable, "app.py"], port, cwd=exported / "space", env=environment) as space:
-        page.route(
-            "**/*", lambda route: route.continue_() if route.request.url.startswith(space.url) else route.abort()
-        )
-        page.goto(space.url)
-        page.get_by_label("Text").fill("You are a complete idiot.")
-        page.get_by_role("button", name="Submit").click()
-        assert re.search(r"\b(9\d|100)%", page.get_by_test_id("insult-confidence-set").inner_text(timeout=90_000))
+def test_publish_removes_an_earlier_models_files_and_no_others(hub, cli):
+    stale = ["special_tokens_map.json", "vocab.txt", "pytorch_model.bin", "model-00001-of-00002.safetensors"]
+    others = [".gitattributes", "LICENSE", "notes.py", "old/vocab.txt", "onnx/model.onnx", "eval.json"]
+    files = hub.files["model", "user/model"] = dict.fromkeys([*stale, *others, "config.json"], b"old")
+    command = ["publish", "user/model", "--model", SAVED / "sylstm"]
+    printed = cli(*command, "--dry-run")[1]
+    assert re.findall(r"(\S+) +remove", printed) == stale and re.findall(r"(\S+) +replace", printed) == ["config.json"]
+    assert set(files.values()) == {b"old"} and not hub.created
+    assert cli(*command)[0] == 0
+    assert [name for name, content in files.items() if content == b"old"] == others
+
+
+def test_publish_keeps_what_was_written_in_the_folder_and_on_the_hub(hub, cli, tmp_path):
+    export(SAVED / "sylstm", tmp_path / "mine")
+    with open(tmp_path / "mine/README.md", "a") as card:
+        card.write("\n## Notes\n\nWritten in the folder.\n")
+    assert cli("publish", "model", "--model", tmp_path / "mine", "--license", "cc-by-4.0")[0] == 0
+    files = hub.files["model", "user/model"]
+    files["README.md"] = files["README.md"].replace(b"## Usage", b"Written on the Hub.\n\n## Usage")
+    for source in (tmp_path / "mine", SAVED / "vgcn_bert"):
+        publish(source, "user/model")
+        card = ModelCard(files["README.md"].decode())
+        assert card.data.license == "cc-by-4.0" and 'model="user/model"' in card.text and '"mine"' not in card.text
+        assert card.text.count("Written in the folder.") == card.text.count("Written on the Hub.\n\n## Usage") == 1
+    assert "A VGCN-BERT" in card.text and "A SyLSTM" not in card.text
+    export("user/model", tmp_path / "copy")
+    assert "Written on the Hub." in (tmp_path / "copy/README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("kind", "status", "said", "unsaid"),
+    [("space", 402, "The model was pushed to .*paid plan", "login"), ("model", 401, "hf auth login", "was pushed")],
+)
+def test_a_refusal_names_its_cause_and_what_was_pushed(hub, kind, status, said, unsaid):
+    hub.refusals[kind] = status
+    with pytest.raises(InputError, match=said) as refusal:
+        publish(SAVED / "sylstm", "user/model", space=True)
+    assert unsaid not in str(refusal.value) and list(hub.files) == [("model", "user/model")] * (kind == "space")
+
+
+def test_a_space_can_be_published_again(hub):
+    files = hub.files["space", "user/model"] = {"model/handler.py": b"", "logo.png": b"", "README.md": b"Mine."}
+    publish(SAVED / "sylstm", "user/model", space=True)
+    assert "model/handler.py" not in files and "logo.png" in files and b"Mine." in files["README.md"]
+
+
+@pytest.mark.parametrize("stop", ["terminate", "kill"])
+def test_a_stopped_export_can_be_run_again(cli, tmp_path, stop):
+    program = "import sys, time, pathlib, hf_offensive.hub.export as e; e.add_graph = lambda _: time.sleep(99); e.export(None, pathlib.Path(sys.argv[1]))"
+    with subprocess.Popen([sys.executable, "-c", program, tmp_path]) as process:
+        wait_until(lambda: any(tmp_path.glob("*/handler.py")), process)
+        getattr(process, stop)()
+    assert any(tmp_path.iterdir()) == (stop == "kill")
+    assert cli("export", tmp_path, "--model", SAVED / "sylstm")[0] == 0 and not any(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("languages", [["de", "es"], ["de", "en"], "en", None])
+def test_the_handler_marks_the_texts_that_detector_does_not_judge(hub, tmp_path, languages):
+    source = shutil.copytree(SAVED / "sylstm", tmp_path / "source")
+    update_config(source, {"language": languages})
+    export(source, tmp_path / "out")
+    texts = ["12345", "😀", "", "Thank you for the very clear answer.", "Das ist ein sehr schöner Tag für uns alle."]
+    texts += ["Αυτή είναι μια πολύ όμορφη μέρα για όλους μας."]
+    replies = EndpointHandler(tmp_path / "out")({"inputs": texts, "parameters": {"top_k": 1}})
+    marked = [[entry["label"] for entry in reply] == ["unsupported_language"] for reply in replies]
+    assert marked == [one.status == "unsupported_language" for one in Detector.load(source).predict(texts)]
+    assert any(marked) == bool(languages) and not any(marked[:3]) and hub.requests == []

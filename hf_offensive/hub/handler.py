@@ -9,6 +9,7 @@ from typing import Any
 
 MAX_CHARACTERS = 1_000_000
 UNSUPPORTED_LANGUAGE = "unsupported_language"
+_UNKNOWN_LANGUAGE = "und"
 
 
 def read_request(payload: Mapping[str, Any]) -> tuple[list[str], int | None]:
@@ -45,10 +46,13 @@ class EndpointHandler:
         path = str(path or Path(__file__).parent)
         self._pipeline: Any = pipeline("text-classification", path, top_k=None, trust_remote_code=True)
         language = self._pipeline.model.config.language
-        self._languages = [language] if isinstance(language, str) else language
+        self._languages = {language} if isinstance(language, str) else set(language or ())
         if self._languages:
             identifier = from_repository("language.LanguageIdentifier", path)
             self._identifier = identifier(Path(path, "languages.safetensors"))
+            if not self._languages <= self._identifier.table.codes:
+                # A language that the identifier has no words of can only come back as unknown.
+                self._languages.add(_UNKNOWN_LANGUAGE)
 
     def __call__(self, data: Mapping[str, Any]) -> list[Sequence[dict[str, Any]]]:
         texts, top_k = read_request(data)
@@ -58,5 +62,13 @@ class EndpointHandler:
         if not text.strip():
             return []
         scores = {entry["label"]: entry["score"] for entry in self._pipeline([text])[0]}
-        foreign = bool(self._languages and self._identifier.identify(text).main not in self._languages)
-        return ranked_labels(scores, foreign=foreign, top_k=top_k)
+        return ranked_labels(scores, foreign=bool(self._languages) and self._is_foreign(text), top_k=top_k)
+
+    def _is_foreign(self, text: str) -> bool:
+        """Whether some of a text is in a language that the model does not read."""
+        main, other = self._identifier.identify(text)
+        if main == "en" and other is None and "en" not in self._languages:
+            # English also stands for a text that shows no language, such as a number or an emoji.
+            return self._identifier.shows_english(text)
+        # English words are everywhere, and their presence does not make a text unreadable.
+        return main not in self._languages or other not in (None, "en", *self._languages)
