@@ -30,7 +30,7 @@ class Terms:
     """
 
     def __init__(self, listed: Iterable[tuple[str, str]], stems: re.Pattern[str] | None = None) -> None:
-        self._stems = stems
+        self.stems = stems
         self._phrases: dict[tuple[str, ...], tuple[str, str]] = {}
         plain = TermNormalizer(())
         for term, kind in listed:
@@ -59,7 +59,7 @@ class Terms:
     def _may_match(self, chunk: str) -> bool:
         bare = chunk.strip(_EDGES)
         words = [bare.lower()] if self.normalizer.is_plain(bare) else self.normalizer.clean_piece(chunk).split()
-        return not self._keys.isdisjoint(words) or bool(self._stems and any(map(self._stems.fullmatch, words)))
+        return not self._keys.isdisjoint(words) or bool(self.stems and any(map(self.stems.fullmatch, words)))
 
     def find(self, text: str) -> list[Match]:
         """Return the matches in reading order."""
@@ -101,7 +101,7 @@ class Terms:
         for length in self._lengths.get(texts[position], ()):
             if entry := self._phrases.get(texts[position : position + length]):
                 return length, entry
-        stem = self._stems.fullmatch(texts[position]) if self._stems else None
+        stem = self.stems.fullmatch(texts[position]) if self.stems else None
         return 1, (stem[0], str(stem.lastgroup)) if stem else None
 
 

@@ -68,7 +68,8 @@ class Decoration:
 
     def split(self, chunk: str, split: Split) -> list[Word]:
         """`split` a chunk without its markup."""
-        markup = self.markup(chunk)
+        if not (markup := self.markup(chunk)):
+            return split(chunk)
         words = split_rewritten(chunk, [(match, " " if match["block"] else "") for match in markup], split)
         for match in markup:
             if match["attributes"]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +14,14 @@ from .normalization_multilingual import fold
 
 LANGUAGES_FILE = "languages.safetensors"
 
-_NOT_PROSE = re.compile(r"https?://\S+|www\.\S+|(?<!\w)@\w+|@[\w-]+\.\w+|#[A-Za-z]\w*|&#?\w+;|</?\w+/?>")
-_CODE = re.compile(r"\w[_=]|\w\w[./(]\w\w", re.ASCII)
+_LINK = re.compile(r"https?://\S+|www\.\S+")
+_NOT_PROSE = re.compile(rf"{_LINK.pattern}|&#?\w+;|</?\w+/?>|(?<=\w)['’](?:ve|re|ll|s|d)\b")
+_CODE = re.compile(r"(?<!\w)[@#]\w|\w[_=]|\w\w[./(]\w\w", re.ASCII)
+_OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]|[Ⓐ-ⓩ🄐-🆉\u0300-\u036f\u00ad\u200b-\u200c]")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _WORD = regex.compile(rf"[{_UNSPACED}]+|\p{{Hangul}}+|[[\p{{L}}\p{{M}}\d$@]--[{_UNSPACED}\p{{Hangul}}]]+", regex.V1)
-_ASCII_WORD = re.compile(r"[A-Za-z\d$@]+")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9$][A-Za-z0-9$@]*")
 _SPACED = re.compile(r"(?<!\w)(?:\w[ .\-*]){3,}\w(?!\w)")
-_CONTRACTIONS = ("'s", "’s", "'t", "’t", "'m", "’m")
-_PUNCTUATION = "!\"'()*,-.:;?[]‘’“”…"
 
 _ENGLISH_EVIDENCE = 0.9
 _SHORT_TEXT = 3
@@ -64,13 +64,12 @@ class LanguageIdentifier:
     def identify(self, text: str) -> Languages:
         if len(text) > PIECE:
             return _overall(self.identify(piece) for _, piece in pieces(text))
-        chunks = text.split()
-        alarms = "".join(map(self._alarms.__getitem__, chunks))
-        doubtful = alarms.count("?")
-        if "!" not in alarms and "1111" not in alarms and (doubtful < 2 or 2 * doubtful < len(alarms)):
+        prose = _LINK.sub(" ", text) if "/" in text else text
+        alarms = "".join(map(self._alarms.__getitem__, _words(prose, str.lower)))
+        if not _is_worth_weighing(alarms):
             return ENGLISH
         joined = (re.sub(r"\W", "", run) for run in _SPACED.findall(text))
-        return self._weigh([word for chunk in (*chunks, *joined) for word in self._chunks[chunk]])
+        return self._weigh([word for chunk in (*text.split(), *joined) for word in self._chunks[chunk]])
 
     def shows_english(self, text: str) -> bool:
         """Whether a text has English words, and does not merely lack foreign ones."""
@@ -78,31 +77,23 @@ class LanguageIdentifier:
         gaps = (word.english - max(word.foreign.values(), default=UNLISTED) for word in words)
         return sum(gap >= _ENGLISH_EVIDENCE for gap in gaps) > 1
 
-    def _alarm(self, chunk: str) -> str:
-        """Return ! for a chunk with a foreign word, ? for a doubtful one, 1 for a lone letter, and else a dot."""
-        bare = chunk.strip(_PUNCTUATION)
-        if len(bare) < 2 and bare < "\u3000":
-            return "1" if bare.isalnum() else ""
-        if bare[0] in "@#" and bare[1:].isalnum() and bare.isascii():
-            return ""
-        if self.table.is_plain_english(bare[:-2] if bare.endswith(_CONTRACTIONS) else bare):
-            return "."
-        words = self._read_chunk(chunk)
-        if any(word.telling for word in words):
+    def _alarm(self, word: str) -> str:
+        """Return one character for a word, as `_is_worth_weighing` reads them."""
+        if len(word) == 1 and word.isalpha() and word < "\u3000":
+            return "1"
+        if word.isascii() and (len(word) < 3 or word.isdigit()):
+            return "-"
+        if self.table.is_plain_english(word):
+            return "e"
+        evidence = self.table.evidence(word)
+        if evidence.abusive_in or evidence.english == 0:
             return "!"
-        return "?" if any(word.unknown or word.leaning for word in words) else "."
+        return "f" if evidence.telling else "?" if evidence.unknown or evidence.leaning else "-"
 
     def _read_chunk(self, chunk: str) -> tuple[Evidence, ...]:
-        if chunk.isascii():
-            found = _ASCII_WORD.findall(_NOT_PROSE.sub(" ", chunk))
-        else:
-            found = _WORD.findall(_NOT_PROSE.sub(" ", fold(chunk)))
-        if len(found) > 3 and max(map(len, found)) == 1:
-            found = ["".join(found)]
-        words = (self._words[word] for word in dict.fromkeys(found) if not word.isdigit())
-        # The parts of an identifier or a file's name are in no language, but abuse can be typed that way too.
+        # The parts of a handle, a tag or an identifier are in no language, but abuse can be typed that way too.
         is_code = chunk.isascii() and _CODE.search(chunk)
-        return tuple(word for word in words if word.abusive_in or not is_code)
+        return tuple(word for word in map(self._words.__getitem__, _split(chunk)) if word.abusive_in or not is_code)
 
     def _weigh(self, words: list[Evidence]) -> Languages:
         telling = [word for word in words if word.telling]
@@ -132,6 +123,30 @@ class LanguageIdentifier:
                 for code in word.foreign.keys() & scores.keys():
                     scores[code] += word.size * (word.foreign[code] - UNLISTED) + (code in word.abusive_in)
         return max(scores, key=scores.__getitem__)
+
+
+def _is_worth_weighing(alarms: str) -> bool:
+    """Each word is e for English, f for foreign, ! for an insult or another script, ? for doubtful, or 1 for a letter."""
+    if "!" in alarms or "1111" in alarms:
+        return True
+    foreign, doubtful = alarms.count("f"), alarms.count("?")
+    if not foreign:
+        return doubtful > 1 and doubtful > alarms.count("e")
+    return foreign > 2 or alarms.count("e") <= 3 * foreign + doubtful
+
+
+def _words(text: str, case: Callable[[str], str] = str) -> list[str]:
+    if text.isascii() or not _OTHER_LETTER.search(text):
+        return _ASCII_WORD.findall(case(text))
+    return _WORD.findall(case(fold(text).replace("İ", "I")))
+
+
+def _split(chunk: str) -> list[str]:
+    """Return a chunk's distinct words. Letters with symbols between them are one."""
+    found = _words(_NOT_PROSE.sub(" ", chunk))
+    if len(found) > 3 and max(map(len, found)) == 1:
+        return ["".join(found)]
+    return [word for word in dict.fromkeys(found) if not word.isdigit()]
 
 
 def _around_telling(words: list[Evidence]) -> list[Evidence]:

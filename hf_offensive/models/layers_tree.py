@@ -16,10 +16,13 @@ _IMPOSSIBLE = -1e4
 
 def scatter_tokens(values: Tensor, index: Tensor) -> Tensor:
     """Add `values[b, t]` to position `index[b, t]`, for `(batch, tokens, features)`."""
+    if torch.jit.is_tracing():
+        # Within one window, ONNX Runtime multiplies by the one-hot matrix faster than it scatters.
+        positions = torch.arange(index.shape[1], device=index.device)
+        return (index[:, None] == positions[:, None]).to(values.dtype) @ values
     index = index[..., None].expand_as(values)
-    if torch_scatter is not None and not torch.jit.is_tracing():
+    if torch_scatter is not None:
         return torch_scatter.scatter_sum(values, index, dim=1, dim_size=values.shape[1])
-    # Not index_add, which exports to ONNX wrongly when indices repeat.
     return torch.zeros_like(values).scatter_add(1, index, values)
 
 

@@ -16,7 +16,7 @@ from anyascii import anyascii
 from safetensors.numpy import save
 
 from hf_offensive.data.written import read_messages
-from hf_offensive.inference.masking import read_word_list
+from hf_offensive.inference.masking import read_word_list, swear_words
 from hf_offensive.models.language import LANGUAGES_FILE
 from hf_offensive.models.language_words import ABUSIVE, LEANING, NAME, PLAIN_ENGLISH, word_key
 from scripts.bundled.labels import LANGUAGES
@@ -87,7 +87,12 @@ def _foreign(code: str, corpus_dir: Path, everyday_english: set[str], names: set
     """Return each word's frequency and flag."""
     words = _written(code, corpus_dir, everyday_english) | _listed(code)
     entries = (term.casefold() for term, kind in read_word_list(code) if kind in ("swearing", "insult"))
-    abusive = {term for term in entries if term.isalnum() and len(term) > 2} - everyday_english
+    abusive = {term for term in entries if term.isalnum() and len(term) > 2}
+    if code in _SIZES and (terms := swear_words(code)) and terms.stems:
+        rare = (word for word in wordfreq.get_frequency_dict(code) if word.isalpha())
+        stems = (term.strip("*") for term, _ in read_word_list(code) if "*" in term)
+        abusive |= set(filter(terms.stems.fullmatch, [*words, *rare, *stems]))
+    abusive -= everyday_english | {term for term, kind in read_word_list(code) if kind in ("innocent", "doubtful")}
     flagged = {word: (zipf, NAME * (word in names and zipf < _TOO_COMMON_FOR_A_NAME)) for word, zipf in words.items()}
     return flagged | {word: (max(words.get(word, 0), _WRITTEN_ONLY[0]), ABUSIVE) for word in abusive}
 

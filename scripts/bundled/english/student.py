@@ -18,15 +18,17 @@ from scripts.bundled.fitting import fit, save
 from scripts.bundled.sources import Sources
 
 ROUNDS = 3
-TRAINING = {"learning_rate": 4e-3, "weight_decay": 0.02, "per_device_train_batch_size": 256, "warmup_steps": 0.03}
+TRAINING = {"learning_rate": 6e-3, "weight_decay": 0.02, "per_device_train_batch_size": 256, "warmup_steps": 0.03}
 _PROJECTION_SCALE = 0.15
-_CORRECTION_SCALE = 0.5
-_EMBEDDING_DROPOUT = 0.15
-_WORD_DROPOUT = 0.03
+_CORRECTION_SCALE = 0.2
+_HIDDEN_FEATURES = 256
+_FEATURE_DROPOUT = 0.1
+_EMBEDDING_DROPOUT = 0.2
+_WORD_DROPOUT = 0.05
 
 
 class ProjectedEmbedding(nn.Module):
-    """The starting table, plus a projection of each token's fixed features, plus a correction of its own.
+    """The starting table, plus a small network's reading of each token's fixed features, plus a correction of its own.
 
     What is learned about one word then carries over to similar words that the training text lacks.
     """
@@ -37,11 +39,16 @@ class ProjectedEmbedding(nn.Module):
         self.features = nn.Embedding.from_pretrained(features)
         self.projection = nn.Linear(features.shape[1], table.shape[1], bias=False)
         self.correction = nn.Embedding.from_pretrained(torch.zeros_like(table), freeze=False)
+        self.hidden = nn.Linear(features.shape[1], _HIDDEN_FEATURES)
+        self.output = nn.Linear(_HIDDEN_FEATURES, table.shape[1], bias=False)
+        self.dropout = nn.Dropout(_FEATURE_DROPOUT)
         nn.init.zeros_(self.projection.weight)
+        nn.init.zeros_(self.output.weight)
 
     def forward(self, input_ids: Tensor) -> Tensor:
         tokens, index = input_ids.unique(return_inverse=True)
-        shared = _PROJECTION_SCALE * self.projection(self.features(tokens))
+        features = self.dropout(self.features(tokens))
+        shared = _PROJECTION_SCALE * self.projection(features) + self.output(self.hidden(features / 2).relu()) / 2
         embedded = nn.functional.embedding(
             index, self.table(tokens) + shared + _CORRECTION_SCALE * self.correction(tokens)
         )

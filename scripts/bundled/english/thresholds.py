@@ -66,7 +66,9 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
     harmless_of = {name: (dev.source == name) & (dev.offensive != 1) for name in _HOLDING_COSTS}
     costs = share_cost(dev.harmless, 1) - share_cost(dev.harmful, 1)
     costs += sum(share_cost(harmless_of[name], cost) for name, cost in _HOLDING_COSTS.items())
-    costs += share_cost(olid & (dev.offensive == 0), _OLID_COSTS[0]) - share_cost(olid & (dev.offensive == 1), _OLID_COSTS[1])
+    costs += share_cost(olid & (dev.offensive == 0), _OLID_COSTS[0]) - share_cost(
+        olid & (dev.offensive == 1), _OLID_COSTS[1]
+    )
     start = general | dict.fromkeys(_REVIEW_RANGES, 0.4)
     # The general labels may rise from where their own sets' F1 is best, since the kinds of harm have labels too.
     ranges = {label: (value, min(value + _MOST_RISE, 0.95)) for label, value in general.items()} | _REVIEW_RANGES
