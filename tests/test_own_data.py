@@ -1,4 +1,4 @@
-"""train, evaluate, calibrate and audit."""
+"""train, evaluate and calibrate."""
 
 import json
 import shutil
@@ -166,33 +166,3 @@ def test_calibrate_says_when_the_data_is_too_small(cli, labelled_file, tmp_path)
         "calibrate", labelled_file, "--precision", "0.999", "--output", tmp_path / "out", "--label-map", "HOF=offensive"
     )
     assert status == 2 and "too small" in error and not (tmp_path / "out").exists()
-
-
-def test_audit_limits_set_the_exit_status(cli, trained_sylstm):
-    assert cli("audit", "--max-long-missed", "0")[0] == 0
-    status, printed, _ = cli(
-        "audit", "--model", trained_sylstm, "--max-hate-missed", "0", "--max-identity-flagged", "0"
-    )
-    assert status == 1 and "FAILED" in printed
-
-
-def test_audit_runs_on_any_text_classifier(cli, backbones, tmp_path):
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-    model = AutoModelForSequenceClassification.from_pretrained(backbones["bert"])
-    model.classifier.bias.data = model.classifier.bias.new_tensor([0, 99])
-    model.save_pretrained(tmp_path)
-    AutoTokenizer.from_pretrained(backbones["bert"]).save_pretrained(tmp_path)
-    assert "--label" in cli("audit", "--model", tmp_path)[2]
-    measures = json.loads(cli("audit", "--model", tmp_path, "--label", "LABEL_1", "--json")[1])["measures"]
-    assert (measures["identity_flagged"], measures["hate_missed"]) == (1, 0)
-
-
-@pytest.mark.browser
-def test_the_audits_report_is_self_contained_and_escaped(cli, data_dir, tmp_path, page):
-    cli("audit", "--data-dir", data_dir, "--report", tmp_path / "audit.html")
-    requested = []
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto((tmp_path / "audit.html").as_uri())
-    assert len(requested) == 1 and page.locator("svg").count() == 6 and page.locator("script, b").count() == 0
-    assert "<script>alert(1)</script> hello" in page.locator("body").text_content()
