@@ -11,8 +11,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from hf_offensive import Detector
 from hf_offensive.inference import feeding
+from hf_offensive.inference.detector import MAX_CHARACTERS
 from hf_offensive.tables import scorer
 from hf_offensive.tables.journal import Journal
 from hf_offensive.tables.reading import open_table
@@ -96,11 +96,13 @@ def test_every_record_and_cell_is_kept_beside_the_detectors_results(cli, detecto
 def test_models_policy_language_words_and_mask(score, tmp_path):
     (tmp_path / "rules.toml").write_text('block = ["zorp"]')
     flags = ["--policy", tmp_path / "rules.toml", "--explain", "--mask", "--model", "english", "--model", TINY]
-    output, _ = score([{"text": "a zorp day"}, {"text": "a" * 2_000_000}], "json", *flags, "--language", "en")
+    output, _ = score(
+        [{"text": "a zorp day"}, {"text": "a" * (MAX_CHARACTERS + 1)}], "json", *flags, "--language", "en"
+    )
     first, too_long = json.loads(output.read_text())
     assert (first["decision"], first["reasons"][0], first["masked"]) == ("block", "zorp", "a **** day")
     assert "zorp" in first["words"] and first["language"] == "en"
-    assert first.keys() >= set(Detector.load(["english", TINY]).labels)
+    assert first["offensive"] >= 0 and first["a"] is None
     assert (too_long["status"], too_long["masked"]) == ("too_long", None)
 
 

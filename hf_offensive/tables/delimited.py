@@ -23,7 +23,7 @@ from hf_offensive.tables.headers import SAMPLE_ROWS, Line, filled_width, find_he
 
 _SEPARATORS = ",;\t|"
 _SPLITS_NOTHING = "\x1f"
-_WHOLLY_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_WHOLLY_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*"')
 
 
 def split_lines(path: Path, options: ReadOptions, **dialect: Any) -> Iterator[Line]:

@@ -63,7 +63,7 @@ def score_file(scorer: Scorer, job: ScoringJob, *, progress: bool = False) -> Co
         table = open_table(job.source, job.options)
         writer = Writer(table, scorer.columns(table.columns), job.output, raw_cells=job.raw_cells)
         # Reading everything first finds a bad line now, not an hour in.
-        records = table.contents.count or sum(1 for _ in table.texts())
+        records = table.contents.length or sum(1 for _ in table.texts())
         counts = Counter(records=records)
         with (
             _locked(journal, job.output),

@@ -51,7 +51,7 @@ class Contents(NamedTuple):
     Attributes:
         arrow: For Parquet, the schema and a function that streams the batches as they are stored.
         all_text: Whether every cell is a string.
-        count: The number of records, if finding the columns took reading them all.
+        length: The number of records, if finding the columns took reading them all.
         title: The lines above the header, which were passed over.
     """
 
@@ -59,7 +59,7 @@ class Contents(NamedTuple):
     rows: Callable[[], Iterator[Row]]
     arrow: tuple[Any, Callable[[], Iterator[Any]]] | None = None
     all_text: bool = False
-    count: int | None = None
+    length: int | None = None
     title: tuple[int, ...] = ()
 
 
@@ -104,7 +104,7 @@ def format_of(path: Path) -> str:
     return ".jsonl" if outer == ".zst" and not inner[1:].isalpha() else inner
 
 
-def open_bytes(path: Path, mode: str = "rb", encoding: str | None = None, newline: str | None = None) -> Any:
+def open_bytes(path: Path, mode: Any = "rb", encoding: str | None = None, newline: str | None = None) -> Any:
     text: dict[str, Any] = {"encoding": encoding, "newline": newline}
     if path.suffix.lower() == ".zst":
         # Reddit's dumps use the longest window there is, which the decoder refuses unless told.

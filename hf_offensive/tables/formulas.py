@@ -11,9 +11,13 @@ _FORMULA = re.compile(
     rf"""\s*+(?:
         [=＝][\W_]*+\w
       | [-+@＋－＠](?:
-            .*?(?: [\w.]\( | \w\s++\(\s*+" | \|[^|!]*+![\w'] | ['\]]!\$?\w )     # a call, DDE, or another file's cell
-          | [-+(\ ]*+{_OPERAND}(?:[)\ ]*+[-+*/^&][-+(\ ]*+{_OPERAND})++[)\s]*+$  # a sum
+            [-+(\ ]*+{_OPERAND}(?:[)\ ]*+[-+*/^&][-+(\ ]*+{_OPERAND})+[)\s]*+$  # a sum
           | \$?[A-Z]{{1,3}}\$?\d++\s*+$                                          # a cell
+          | (?:[^(|!]*+.)*?[^(|!]*+(?:
+                (?<=[\w.])\( | \(\s*+"                                           # a call
+              | \|[^|!]*+![\w']                                                  # a command, through DDE
+              | (?<=['\]])!\$?\w                                                 # another file's cell
+            )
         )
     )""",
     re.VERBOSE | re.DOTALL,

@@ -88,7 +88,7 @@ def _table(path: Path, first_pass: Iterable[Any], records: Callable[[], Iterable
         raise NoTextError(f"{path} is empty.")
     columns, absent = list(keys), [ABSENT] * len(keys)
     return Contents(
-        columns, lambda: (list(map(record.get, columns, absent)) for record in _objects(path, records())), count=count
+        columns, lambda: (list(map(record.get, columns, absent)) for record in _objects(path, records())), length=count
     )
 
 

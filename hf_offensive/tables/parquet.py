@@ -54,7 +54,7 @@ def column_types(contents: Contents, rows: Iterable[Row]) -> list[type]:
                 kinds.add("long" if abs(cell) < 2**63 else str)
             elif cell is not None and cell is not ABSENT:
                 kinds.add(type(cell))
-    holders = {bool: {bool}, int: {int, "long"}, float: {int, float}}
+    holders: dict[type, set[Any]] = {bool: {bool}, int: {int, "long"}, float: {int, float}}
     holders |= {kind: {kind} for kind in (datetime.datetime, datetime.date, datetime.time)}
     return [next((kind for kind, held in holders.items() if kinds and kinds <= held), str) for kinds in seen]
 
@@ -68,7 +68,7 @@ def _utf8(cell: Any) -> str:
 def _array(pa: Any, cells: Iterable[Any], kind: type) -> Any:
     types = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_(), list: pa.list_(pa.string())}
     types |= {datetime.datetime: pa.timestamp("us"), datetime.date: pa.date32(), datetime.time: pa.time64("us")}
-    values = [None if cell is ABSENT else cell for cell in cells]
+    values: list[Any] = [None if cell is ABSENT else cell for cell in cells]
     if kind is str:
         values = [None if cell is None else _utf8(cell) for cell in values]
     if kind is list:

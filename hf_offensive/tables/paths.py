@@ -16,6 +16,8 @@ _DEEPEST_LISTED = 5
 
 def follow(value: Any, keys: Sequence[str]) -> list[Any]:
     """Return every value at `keys`. A list is entered item by item, unless the key is a position. "*" is any key."""
+    while keys and type(value) is dict and keys[0] in value:
+        value, keys = value[keys[0]], keys[1:]
     if not keys:
         return [] if value is None or value is ABSENT else [value]
     key, rest = keys[0], keys[1:]
@@ -25,8 +27,6 @@ def follow(value: Any, keys: Sequence[str]) -> list[Any]:
         return [found for item in value for found in follow(item, rest if key == "*" else keys)]
     if not isinstance(value, dict):
         return []
-    if key in value:
-        return follow(value[key], rest)
     items = list(value.values())
     chosen = items if key == "*" else [items[index] for index in matching(list(value), key)]
     return [found for item in chosen for found in follow(item, rest)]
@@ -41,13 +41,13 @@ def joined_pieces(cell: Any) -> str | None:
     """Return the text of a message that comes in pieces, as Telegram's do, or None if `cell` is something else."""
     if not isinstance(cell, list) or (len(cell) > 1 and all(isinstance(piece, str) for piece in cell)):
         return None
-    pieces = [piece.get("text") if isinstance(piece, dict) and "type" in piece else piece for piece in cell]
+    pieces: list[Any] = [piece.get("text") if isinstance(piece, dict) and "type" in piece else piece for piece in cell]
     return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else None
 
 
 def obvious_texts(pairs: Iterable[tuple[str, Any]]) -> list[Keys]:
     """Return the paths, among records' keys and values, that are named as texts are. The shallowest hide the rest."""
-    level = [((key,), value) for key, value in pairs]
+    level: list[tuple[Keys, Any]] = [((key,), value) for key, value in pairs]
     while level:
         named = [(keys, value) for keys, value in level if name_key(keys[-1]) in _WRAPPERS]
         wrappers = {keys for keys, value in named if isinstance(value, dict)}

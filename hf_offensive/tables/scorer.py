@@ -52,10 +52,10 @@ class Block(NamedTuple):
     def cells(self, *, all_text: bool, flat: bool) -> list[Row]:
         """Return a row for each text, in the order of `Scorer.columns`."""
         rows = _numbers(all_text)[self.numbers].tolist()
-        for row, words in zip(rows, self.words, strict=True):
-            if flat:
-                words = [", ".join(cell) if type(cell) is list else cell for cell in words]
-            row[-1:] = words[0], words[1], row[-1], *words[2:]
+        for row, (decision, status, reasons, *others) in zip(rows, self.words, strict=True):
+            if flat and len(others) > 1:
+                others = [", ".join(cell) if type(cell) is list else cell for cell in others]
+            row[-1:] = decision, status, row[-1], ", ".join(reasons) if flat else reasons, *others
         return rows
 
 

@@ -71,10 +71,13 @@ class Writer:
             write(row)
 
     def _write_json(self, text: IO[str], rows: Iterator[Row]) -> None:
-        as_list, comma = self._format == ".json", ""
+        as_list, comma, own = self._format == ".json", "", self._table.columns
         text.write("[\n" * as_list)
         for row in rows:
-            record = {name: cell for name, cell in zip(self._columns, row, strict=True) if cell is not ABSENT}
+            record = dict(zip(self._columns, row, strict=True))
+            for name in own:
+                if record[name] is ABSENT:
+                    del record[name]
             text.write(f"{comma}{json_text(record)}\n")
             comma = "," * as_list
         text.write("]\n" * as_list)
