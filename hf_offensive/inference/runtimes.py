@@ -1,7 +1,6 @@
 """The engines that run one padded batch of windows: ONNX Runtime on a CPU, and torch elsewhere."""
 
 import logging
-import mmap
 import os
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from hf_offensive.errors import CheckpointError, InputError, needs_extra
-from hf_offensive.inference.checkpoint import FINGERPRINT_KEY, ONNX_FILE, WEIGHTS_FILE, Checkpoint
+from hf_offensive.inference.checkpoint import BUNDLED, FINGERPRINT_KEY, ONNX_FILE, WEIGHTS_FILE, Checkpoint
 
 # ONNX Runtime's builds report to Microsoft, and keep a device id, unless this is set before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -23,6 +22,7 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 Arrays = dict[str, NDArray[Any]]
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
 logger = logging.getLogger(__name__)
 
@@ -57,9 +57,12 @@ class OnnxRuntime:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         content = graph if isinstance(graph, bytes) else graph.read_bytes()
         # The graph points at its weights in the safetensors file, wherever the graph itself is kept.
-        with open(checkpoint.folder / WEIGHTS_FILE, "rb") as file:
-            weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        options.add_external_initializers_from_files_in_memory([WEIGHTS_FILE], [weights], [len(weights)])
+        if checkpoint.name in BUNDLED and not (checkpoint.folder / WEIGHTS_FILE).is_symlink():
+            options.add_session_config_entry(_WEIGHTS_FOLDER, str(checkpoint.folder))
+        else:
+            # Mapping the file saves memory, but a user's may be overwritten while it serves, or be a link in a cache.
+            weights = (checkpoint.folder / WEIGHTS_FILE).read_bytes()
+            options.add_external_initializers_from_files_in_memory([WEIGHTS_FILE], [weights], [len(weights)])
         self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
         self.outputs = [output.name for output in self._session.get_outputs()]
         self.fingerprint = self._session.get_modelmeta().custom_metadata_map.get(FINGERPRINT_KEY)
