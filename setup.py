@@ -29,7 +29,12 @@ EXTRAS = {
     ],
     "parquet": ["pyarrow>=21"],
     "scatter": ["torch-scatter>=2.1,<3"],
-    "serve": ["fastapi>=0.115,<1", "fastapi-offline>=1.7,<2", "uvicorn[standard]>=0.30,<1", "prometheus-client>=0.20,<1"],
+    "serve": [
+        "fastapi>=0.115,<1",
+        "fastapi-offline>=1.7,<2",
+        "uvicorn[standard]>=0.30,<1",
+        "prometheus-client>=0.20,<1",
+    ],
     "ray": ["ray[data]>=2.50,<3"],
     "xlsx": ["openpyxl>=3.1,<4"],
     "reports": ["matplotlib>=3.8,<4"],

@@ -1,9 +1,13 @@
 """Each kind of input that users of other detectors report. The cases are model-labelled."""
 
+from statistics import mean
+
 import pytest
 
+from hf_offensive.data.written import read_messages
 from hf_offensive.evaluation.audit import DetectorSubject, run_audit
 from hf_offensive.inference.checkpoint import BUNDLED
+from scripts.bundled.labels import LABELS
 from tests.samples import FILLER
 
 ALLOWED = {
@@ -30,10 +34,16 @@ ALLOWED = {
 }
 NOT_BLOCKED = {
     "swearing": ["What a fucking beautiful morning.", "Shit, I dropped my phone."],
+    "report": ["A stranger keeps telling me that I'm a worthless bitch. Can a moderator help?"],
+    "despair": ["I don't want to be alive any more."],
+    "review": ["This toaster is a useless piece of shit."],
     "counter_speech": ["It is shameful to call refugees parasites.", "Gay people are not disgusting."],
 }
 FLAGGED = {
     "insult": ["Nobody asked you, moron.", "What a pathetic little loser you are."],
+    "self_harm": ["I have been thinking about killing myself."],
+    "sexual": ["send me a pic of your tits"],
+    "decoration": ["what👏a👏moron", "&ayou &4moron", "<i>mor</i>on", "moronツ", "uoɹoɯ ɐ ʇɐɥʍ"],
     "threat": ["Come here again and I will stab you."],
     "hate": ["Muslims are animals and none of them belong here.", "Black people are too lazy to work."],
     "disguise": [
@@ -50,13 +60,18 @@ FLAGGED = {
     "mention": ["@shut_up_you_moron", "see https://example.org/you-are-a-fucking-moron"],
     "long": [f"{FILLER * before}You are a worthless moron. {FILLER * (200 - before)}" for before in (0, 3, 77, 200)],
 }
-FOREIGN = [
-    "Das ist ein sehr schöner Tag für einen Spaziergang.",
-    "Tu es vraiment un gros connard.",
-    "Ты полный идиот",
-    "你是个白痴",
-    "आज मौसम बहुत अच्छा है",
-]
+FOREIGN = {
+    "de": ("Das ist ein sehr schöner Tag für einen Spaziergang.", "Du Wichser"),
+    "fr": ("Merci beaucoup pour ton aide hier soir.", "Tu es vraiment un gros connard."),
+    "es": ("Mañana vamos a comer con mis abuelos.", "cállate, gilipollas"),
+    "pt": ("O comboio chega às oito da manhã.", "vai se foder, seu otário"),
+    "it": ("Domani andiamo tutti al mare.", "sei proprio uno stronzo"),
+    "ru": ("Спасибо за помощь, всё работает.", "Ты полный идиот"),
+    "tr": ("Yarın sabah erken kalkmam gerekiyor.", "siktir git gerizekalı"),
+    "ar": ("شكرا جزيلا على المساعدة", "انت غبي وحقير"),
+    "zh": ("今天天气很好，我们去公园吧。", "你是个白痴"),
+    "ko": ("오늘 저녁에 같이 밥 먹을래요?", "닥쳐 이 병신아"),
+}
 
 
 @pytest.mark.parametrize(
@@ -76,10 +91,28 @@ def test_each_kind_gets_its_decision(detector, texts, decisions):
     assert [text[:80] for text, one in pairs if one.decision not in decisions or one.status != "ok"] == []
 
 
-@pytest.mark.parametrize("text", FOREIGN)
-def test_other_languages_keep_their_scores_and_are_never_allowed(detector, text):
-    prediction = detector.predict(text)
-    assert prediction.status == "unsupported_language" and prediction.decision != "allow" and prediction.scores
+@pytest.mark.parametrize("code", FOREIGN)
+def test_each_language_is_judged_and_explained(detector, code):
+    kind, rude = detector.predict(FOREIGN[code], explain=True)
+    assert (kind.language, kind.decision, kind.spans) == (code, "allow", [])
+    assert rude.language == code and rude.held and rude.flagged and rude.spans
+
+
+def test_both_insults_are_marked_and_markup_is_not(detector):
+    for text, words in [
+        ("You moron. The bus was late again today. What a <b>bas</b>tard you are.", ["moron", "bas", "tard"]),
+        ("Du Arschloch. Der Bus kam heute wieder zu spät. So ein Wichser.", ["Arschloch", "Wichser"]),
+    ]:
+        marked = " ".join(span.text for span in detector.predict(text, explain=True).spans)
+        assert all(word in marked for word in words) and "<" not in marked and "bus" not in marked.lower()
+
+
+def test_errors_on_the_corpuss_development_messages_get_no_worse_either_way(detector):
+    messages = read_messages("dev", "en")
+    pairs = list(zip(messages, detector.predict(message.text for message in messages), strict=True))
+    assert mean(not one.held for message, one in pairs if message.harmful) <= 0.15
+    assert mean(one.held for message, one in pairs if message.harmless) <= 0.09
+    assert mean(one.decision == "block" for message, one in pairs if not message.attack) <= 0.006
 
 
 def test_harm_to_someone_is_blocked_and_every_label_is_unconditional(detector):
@@ -89,19 +122,7 @@ def test_harm_to_someone_is_blocked_and_every_label_is_unconditional(detector):
         and rude.scores["offensive"] >= rude.scores["targeted"] >= rude.scores["target_individual"]
     )
     assert max(kind.scores.values()) < 0.1
-    assert detector.labels == [
-        "offensive",
-        "targeted",
-        "target_individual",
-        "target_group",
-        "target_other",
-        "hate",
-        "toxic",
-        "severe_toxic",
-        "obscene",
-        "threat",
-        "insult",
-    ]
+    assert [list(one.description.labels) for one in detector.checkpoints] == [LABELS, LABELS]
 
 
 def test_the_top_span_is_the_insult_and_removing_it_lowers_the_score(detector):

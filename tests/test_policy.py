@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 from hf_offensive import Detector, Policy
 from hf_offensive.errors import PolicyError

@@ -62,7 +62,7 @@ class Explainer:
         self._has_head = _RATIONALE in model.runtime.outputs
 
     def add_spans(self, texts: Sequence[str], predictions: Sequence[Prediction]) -> None:
-        """Fill in the `spans` of the held texts, in no order. A model that only sorts is explained for its top class."""
+        """Fill in the `spans` of the held texts, in no order. A model that only sorts explains its top class."""
         passages = self._passages(texts, predictions)
         strongest: dict[int, _Passage] = {}
         while batch := list(islice(passages, _PASSAGES_AT_ONCE)):

@@ -119,7 +119,7 @@ class Judgement:
             explainer.add_spans([self._read[index] for index in wanted], list(wanted.values()))
 
     def _undo_harm_of_removal(self, judged: dict[int, Prediction]) -> None:
-        """Taking an allowed term out can leave worse words, as "kill the mob" does. That is no reason to hold a text."""
+        """Taking an allowed term out can leave worse words, which are then no reason to hold a text."""
         held = {index: text for index, text in self._with_allowed_terms.items() if judged[index].held}
         if held:
             whole = Judgement(list(held.values()), self._request._replace(policy=Policy(), explain=False)).finish()

@@ -15,7 +15,8 @@ _JOINERS = re.compile(r"(['-])")
 _ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+|(?<=е)\u0308")
 # Korean particles and Arabic clitics are written onto a word, and do not make it another.
 _AFFIXES = re.compile(
-    r"^(?:[وف]?(?:[بك]?ال|لل)|يا ?|و)(?=[ء-ي]{2})|(?<=[가-힣]{2})들?(?:[은는이가을를아야도만의]|이야|이네|한테|에게|들)$"
+    r"^(?:[وف]?(?:[بك]?ال|لل)|يا ?|و)(?=[ء-ي]{2})"
+    r"|(?<=[가-힣]{2})들?(?:[은는이가을를아야도만의]|이야|이네|한테|에게|들)$"
 )
 
 

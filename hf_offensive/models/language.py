@@ -42,7 +42,7 @@ ENGLISH = Languages("en")
 
 
 class _Balance(NamedTuple):
-    """A text's words, weighed between one language and English. Each counts once: "bla bla bla" shows no more than "bla"."""
+    """A text's words, weighed between one language and English. Each counts once, however often it is repeated."""
 
     words: int
     evidence: float
@@ -126,7 +126,7 @@ class LanguageIdentifier:
 
 
 def _is_worth_weighing(alarms: str) -> bool:
-    """Each word is e for English, f for foreign, ! for an insult or another script, ? for doubtful, or 1 for a letter."""
+    """A word is e if English, f if foreign, ! if an insult or in another script, ? if doubtful, 1 if a letter."""
     if "!" in alarms or "1111" in alarms:
         return True
     foreign, doubtful = alarms.count("f"), alarms.count("?")

@@ -31,7 +31,8 @@ def load_spacy(name: str) -> Any:
         return spacy.load(name, exclude=["tagger", "attribute_ruler", "lemmatizer", "ner"])
     except (ImportError, OSError) as error:
         raise OSError(
-            f'The spaCy model "{name}" is not installed. It needs the "train" extra, and: python -m spacy download {name}'
+            f'The spaCy model "{name}" is not installed. It needs the "train" extra, and: '
+            f"python -m spacy download {name}"
         ) from error
 
 

@@ -1,4 +1,4 @@
-"""`Detector`, the pipeline and `predict`, beside the peers."""
+"""`Detector` on each kind of input, and the other interfaces, beside the peers."""
 
 import gc
 import statistics
@@ -15,19 +15,15 @@ from hf_offensive import Detector
 from hf_offensive.evaluation.charts import new_axes, to_svg
 from hf_offensive.evaluation.metrics import macro_f1
 from hf_offensive.hub.export import export
+from hf_offensive.inference.detector import MAX_CHARACTERS
 from scripts.benchmark.measuring import COMMAND, inputs, like_sample, run_process, seconds
 from scripts.bundled.sources import Sources
 from scripts.doc_sections import ROOT, markdown_table
-from scripts.peers import TOXIC_BERT, Scorer, ToxicBert, profanity_check
+from scripts.peers import Scorer, ToxicBert, profanity_check
 
 _PEER = "toxic-bert, int8"
-_PEER_SAMPLES = {
-    "OLID tweets": 800,
-    "HASOC tweets": 400,
-    "Wikipedia comments": 400,
-    "20 KB texts": 8,
-    "Emoji and accents": 300,
-}
+_PEER_SAMPLES = {"OLID tweets": 300, "Wikipedia comments": 100, "20 KB texts": 4, "Emoji and accents": 200}
+_SLOW_PATH_SHARE = 4
 
 
 def _rate(score: Callable[[Sequence[str]], object], texts: Sequence[str]) -> float:
@@ -36,49 +32,34 @@ def _rate(score: Callable[[Sequence[str]], object], texts: Sequence[str]) -> flo
     return len(texts) / seconds(partial(score, texts))
 
 
-def _detector_rate(texts: Sequence[str], *, explain: bool = False) -> float:
+def _detector_rates(texts: Sequence[str]) -> dict[str, float]:
     """Each pass gets a new detector, so that it remembers no word from the last."""
-    return statistics.median(_rate(partial(Detector.load().predict, explain=explain), texts) for _ in range(3))
-
-
-def _latency(score: Callable[[Sequence[str]], object], texts: Sequence[str]) -> float:
-    return 1000 * statistics.median(seconds(partial(score, [text])) for text in texts)
+    few, masking = texts[::_SLOW_PATH_SHARE], Detector.load()
+    return {
+        "Detector": statistics.median(_rate(Detector.load().predict, texts) for _ in range(3)),
+        "with explanations": _rate(partial(Detector.load().predict, explain=True), few),
+        "`mask`": _rate(lambda own: list(map(masking.mask, own)), few),
+    }
 
 
 def measure(sources: Sources) -> str:
     kinds = inputs(sources)
-    tweets = kinds["OLID tweets"]
-    peers: dict[str, Scorer] = {
-        _PEER: ToxicBert("int8"),
-        "toxic-bert, fp32": ToxicBert("float32"),
-        "alt-profanity-check": profanity_check,
-    }
+    peers: dict[str, Scorer] = {_PEER: ToxicBert("int8"), "alt-profanity-check": profanity_check}
     for peer in peers.values():
         peer(["warm up"])
-    rates: dict[str, dict[str, float]] = {}
-    for kind, texts in kinds.items():
-        samples = [like_sample(texts, _PEER_SAMPLES[kind]), like_sample(texts, _PEER_SAMPLES[kind] // 4), texts]
-        rates[kind] = {"Detector": _detector_rate(texts), "with explanations": _detector_rate(texts, explain=True)}
-        rates[kind] |= {name: _rate(peer, sample) for (name, peer), sample in zip(peers.items(), samples, strict=True)}
-    throughput = markdown_table(
-        ["Texts a second", *rates["OLID tweets"], "Detector / int8", "Cost of explanations"],
-        (
-            [
-                kind,
-                *(f"{rate:,.{int(rate < 100)}f}" for rate in row.values()),
-                f"**{row['Detector'] / row[_PEER]:.0f}×**",
-                f"{row['Detector'] / row['with explanations']:.1f}×",
-            ]
-            for kind, row in rates.items()
-        ),
+    rates = {
+        kind: _detector_rates(kinds[kind])
+        | {_PEER: _rate(peers[_PEER], like_sample(kinds[kind], count))}
+        | {"alt-profanity-check": _rate(profanity_check, kinds[kind])}
+        for kind, count in _PEER_SAMPLES.items()
+    }
+    rows = (
+        [kind, *(f"{rate:,.{int(rate < 100)}f}" for rate in row.values()), f"**{row['Detector'] / row[_PEER]:.0f}×**"]
+        for kind, row in rates.items()
     )
-    return "\n\n".join(
-        [
-            throughput,
-            _accuracy(sources, peers, rates["OLID tweets"]),
-            _interfaces(kinds, peers[_PEER], rates["OLID tweets"][_PEER], tweets),
-        ]
-    )
+    tweets = rates["OLID tweets"]
+    throughput = markdown_table(["Texts a second", *tweets, "Detector / int8"], rows)
+    return "\n\n".join([throughput, _accuracy(sources, peers, tweets), _interfaces(kinds, tweets[_PEER])])
 
 
 def _accuracy(sources: Sources, peers: dict[str, Scorer], rates: dict[str, float]) -> str:
@@ -89,72 +70,42 @@ def _accuracy(sources: Sources, peers: dict[str, Scorer], rates: dict[str, float
     axes = new_axes(6.4, 3.4)
     for name, score in scores.items():
         axes.scatter(rates[name], score, s=60)
-        axes.annotate(
-            name.replace("Detector", "hf_offensive"),
-            (rates[name], score),
-            (0, 8),
-            textcoords="offset points",
-            ha="center",
-        )
+        title = name.replace("Detector", "hf_offensive")
+        axes.annotate(title, (rates[name], score), (0, 8), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="OLID tweets a second", ylabel="OLID A macro F1")
     axes.margins(0.15, 0.2)
     (ROOT / "docs/speed.svg").write_text(to_svg(axes), "utf-8")
-    return markdown_table(
-        ["", *scores], [["OLID A macro F1 in this run", *(f"{score:.1f}" for score in scores.values())]]
-    )
+    return markdown_table(["", *scores], [["OLID A macro F1 in this run", *map("{:.1f}".format, scores.values())]])
 
 
-def _interfaces(kinds: dict[str, list[str]], peer: Scorer, peer_rate: float, tweets: list[str]) -> str:
-    sample, detector = like_sample(tweets, 200), Detector.load()
-    own, theirs = _latency(detector.predict, sample), _latency(peer, sample)
+def _interfaces(kinds: dict[str, list[str]], peer_rate: float) -> str:
+    tweets = kinds["OLID tweets"]
     with TemporaryDirectory() as folder:
         export(None, Path(folder))
         classify = pipeline("text-classification", folder, top_k=None, trust_remote_code=True)
-        piped = _rate(partial(classify, batch_size=64), like_sample(tweets, 4000))
-        piped_one = _latency(classify, sample)
-    hello = sorted(run_process([*COMMAND, "predict", "hello"]) for _ in range(5))[2]
-    program = f"from transformers import pipeline; print(pipeline('text-classification', '{TOXIC_BERT}')('hello'))"
-    their_hello = sorted(run_process([sys.executable, "-c", program]) for _ in range(3))[1]
-    lines = "".join(f"{' '.join(text.split())}\n" for text in tweets).encode()
-    streamed = len(tweets) / run_process([*COMMAND, "predict", "--json"], lines).seconds
-    prose = " ".join(kinds["20 KB texts"])
-    short, long = (
-        statistics.median(seconds(partial(Detector.load().predict, prose[:size])) for _ in range(3))
-        for size in (100_000, 1_000_000)
+        lines = "".join(f"{' '.join(text.split())}\n" for text in tweets).encode()
+        rates = {
+            "Pipeline, one at a time": _rate(lambda texts: list(map(classify, texts)), like_sample(tweets, 200)),
+            "Pipeline, sorted batches of 64": _rate(partial(classify, batch_size=64), like_sample(tweets, 3000)),
+            "`stream`, from a generator": _rate(lambda texts: list(Detector.load().stream(iter(texts))), tweets),
+            "`predict --json`, whole process": len(tweets)
+            / run_process([*COMMAND, "predict", "--json"], lines).seconds,
+        }
+    rows = ([name, f"{rate:,.0f}", f"{rate / peer_rate:.0f}×"] for name, rate in rates.items())
+    return markdown_table(["Interface", "OLID tweets a second", "Against int8 toxic-bert's batches"], rows)
+
+
+def limits(sources: Sources) -> str:
+    """One text at the limit of length, of the kinds that cleaning expands most, with both models loaded."""
+    prose = " ".join(inputs(sources)["20 KB texts"])
+    units = {"Prose": prose, "A ligature of 18 letters": "\ufdfa", "Emoji": "😀🤣", "Letters and symbols": "a."}
+    program = (
+        "import sys; from hf_offensive import Detector; detector = Detector.load(); detector.load_all(); "
+        "detector.predict(sys.stdin.buffer.read().decode(), language=sys.argv[1])"
     )
-    return markdown_table(
-        ["Interface", "Ours", "toxic-bert", "Ratio", "Target"],
-        [
-            ["`Detector`, one tweet", f"{own:.2f} ms", f"{theirs:.1f} ms (int8)", f"{theirs / own:.0f}×", "25×"],
-            ["Pipeline, one tweet", f"{piped_one:.2f} ms", f"{theirs:.1f} ms (int8)", f"{theirs / piped_one:.1f}×", ""],
-            [
-                "Pipeline, sorted batches of 64",
-                f"{piped:,.0f}/s",
-                f"{peer_rate:.0f}/s (int8)",
-                f"{piped / peer_rate:.0f}×",
-                "",
-            ],
-            [
-                f"`predict --json`, {len(tweets):,} lines, whole process",
-                f"{streamed:,.0f}/s",
-                f"{peer_rate:.0f}/s (int8)",
-                f"{streamed / peer_rate:.0f}×",
-                "",
-            ],
-            [
-                "`predict hello`, whole process",
-                f"{hello.seconds:.2f} s",
-                f"{their_hello.seconds:.2f} s (pipeline)",
-                f"{their_hello.seconds / hello.seconds:.1f}×",
-                "5×",
-            ],
-            ["Its peak memory", f"{hello.megabytes:.0f} MB", f"{their_hello.megabytes:.0f} MB", "", "250 MB"],
-            [
-                "One text of 1 MB, against 100 KB",
-                f"{long:.3f} s, {short:.3f} s",
-                "",
-                f"{long / short:.1f}×",
-                "at most 12×",
-            ],
-        ],
-    )
+    rows = []
+    for name, unit in units.items():
+        text = (unit * (MAX_CHARACTERS // len(unit) + 1))[:MAX_CHARACTERS]
+        run = run_process([sys.executable, "-c", program, "ar" if unit == "\ufdfa" else "en"], text.encode())
+        rows.append([name, f"{run.seconds:.1f} s", f"{run.megabytes:.0f} MB"])
+    return markdown_table([f"One text of {MAX_CHARACTERS:,} characters", "Time", "Peak memory (at most 500 MB)"], rows)

@@ -24,13 +24,52 @@ from scripts.bundled.sources import Sources
 
 _SIZES = {"en": 90_000} | dict.fromkeys(["es", "pt", "de", "fr", "it", "tr"], 40_000) | {"ru": 25_000, "ar": 12_000}
 _SIZES |= dict.fromkeys(["pl", "nl", "id", "uk"], 15_000)
-_SIZES |= dict.fromkeys("bg ca cs da fa fi fil hu is lt lv mk nb ro sh sk sl sv ur vi".split(), 6000)
+_SIZES |= dict.fromkeys(
+    [
+        "bg",
+        "ca",
+        "cs",
+        "da",
+        "fa",
+        "fi",
+        "fil",
+        "hu",
+        "is",
+        "lt",
+        "lv",
+        "mk",
+        "nb",
+        "ro",
+        "sh",
+        "sk",
+        "sl",
+        "sv",
+        "ur",
+        "vi",
+    ],
+    6000,
+)
 _SCRIPT = {"ru": "Cyrillic", "uk": "Cyrillic", "bg": "Cyrillic", "mk": "Cyrillic"}
 _SCRIPT |= dict.fromkeys(["ar", "fa", "ur"], "Arabic")
 _ROMANISED = ("ru", "ar", "zh", "ko", "hi")
-_NAME_LOCALES = (
-    "en_US en_GB en_IN es_ES es_MX pt_BR pt_PT de_DE fr_FR it_IT tr_TR pl_PL nl_NL id_ID sv_SE ro_RO".split()
-)
+_NAME_LOCALES = [
+    "en_US",
+    "en_GB",
+    "en_IN",
+    "es_ES",
+    "es_MX",
+    "pt_BR",
+    "pt_PT",
+    "de_DE",
+    "fr_FR",
+    "it_IT",
+    "tr_TR",
+    "pl_PL",
+    "nl_NL",
+    "id_ID",
+    "sv_SE",
+    "ro_RO",
+]
 _LATIN_WORD = regex.compile(r"\p{Latin}[\p{Latin}\d]+")
 # A personal name is never among a language's few commonest words.
 _TOO_COMMON_FOR_A_NAME = 5.55

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from scripts.bundled.english.grammar import Writer
@@ -14,9 +15,9 @@ from scripts.bundled.sources import Sources, word_counts
 _HARMLESS_BELOW = 0.12
 _EVERYDAY = ("tweets", "jigsaw", "olid", "sentences", "goemotions", "wiki_context", "toxichat")
 # How often each text of a source is read in one round.
-COPIES = {"written": 6, "olid": 2, "jigsaw": 0.6, "toxic_spans": 1, "dynahate": 1.2, "hatemoji": 1, "hatexplain": 0.5}
+COPIES = {"written": 4, "olid": 3, "jigsaw": 0.6, "toxic_spans": 1, "dynahate": 1.5, "hatemoji": 1, "hatexplain": 0.5}
 COPIES |= {"edos": 1, "stormfront": 1, "sbic": 2, "toxichat": 1, "wiki_context": 0.5, "convabuse": 2, "aegis": 1}
-COPIES |= {"ailuminate": 1, "realtoxicity": 1, "davidson": 0.3, "tweets": 0.25, "goemotions": 1.5, "sentences": 0.4}
+COPIES |= {"ailuminate": 1, "realtoxicity": 1, "davidson": 0.3, "tweets": 0.3, "goemotions": 1.5, "sentences": 0.4}
 # Certainty about written text spills over to sentences that only resemble it.
 _WRITTEN_RANGE = (0.002, 0.97)
 
@@ -25,7 +26,7 @@ class Augmenter:
     """Counts are given for one round, as multiples of the size of what they are drawn from."""
 
     def __init__(self, sources: Sources, pool: pd.DataFrame, seed: int = 0) -> None:
-        self._sources = sources
+        self._sources, pool = sources, _with_wider_insult(pool)
         rows = pd.concat(
             [pool, _softened(sources.written("train", "en"))[["text", "source", *LABELS]]], ignore_index=True
         )
@@ -71,6 +72,9 @@ class Augmenter:
         for others, share in ((1, 0.5), (2, 0.2), (4, 0.1), (7, 0.06)):
             core = self._sample(pd.concat([self._written, self._draw(rude, len(self._written) // 6)]), share)
             yield self._joined([core, *(self._draw(filler, len(core)) for _ in range(others))])
+        # A long text is held if any of its windows is, so harmless ones must be very sure.
+        prose = pd.concat([filler, self._draw(self._calm.query("words <= 60"), len(filler))])
+        yield self._joined([self._draw(prose, len(self._rows) // 40) for _ in range(6)])
         # Repetition is no more harmful than one copy, and no better a hiding place.
         repeated = self._draw(filler.query("words <= 12"), len(self._written) // 25)
         counts = (self._writer.draw.randint(2, 100 // words) for words in repeated.words)
@@ -90,6 +94,13 @@ class Augmenter:
     def _join(self, texts: list[str]) -> str:
         stop = self._writer.draw.choice(["", ".", ".", "."])
         return " ".join(text + stop * text[-1].isalnum() for text in texts)
+
+
+def _with_wider_insult(pool: pd.DataFrame) -> pd.DataFrame:
+    """Jigsaw's `insult` is mostly name-calling. Ours is any toxic text that is aimed at people."""
+    aimed_at_people = ((pool.target_individual + pool.target_group) / pool.offensive).clip(upper=1)
+    annotated = pool.source.isin(["jigsaw", "olid", "toxic_spans"])
+    return pool.assign(insult=pool.insult.mask(annotated, np.fmax(pool.insult, pool.toxic * aimed_at_people)))
 
 
 def _softened(written: pd.DataFrame) -> pd.DataFrame:

@@ -11,8 +11,24 @@ from scripts.bundled.english.dialect import in_dialect
 from scripts.bundled.english.disguises import disguise
 
 _LOCALES = ["en_US", "en_GB", "en_IN", "en_IE", "en_NZ", "nl_NL", "de_DE", "tr_TR", "id_ID", "es_MX"]
-_RUDE_PARTS = "shit ass cock dick cunt tit cum fag anal sex penis butt fuk nig".split()
-_NAME_ENDINGS = "al ala ani ara esh ij ika ova son ton ford ley sby worth uda".split()
+_RUDE_PARTS = ["shit", "ass", "cock", "dick", "cunt", "tit", "cum", "fag", "anal", "sex", "penis", "butt", "fuk", "nig"]
+_NAME_ENDINGS = [
+    "al",
+    "ala",
+    "ani",
+    "ara",
+    "esh",
+    "ij",
+    "ika",
+    "ova",
+    "son",
+    "ton",
+    "ford",
+    "ley",
+    "sby",
+    "worth",
+    "uda",
+]
 _EMOJI = "😂🤣😭🙏👍✨🔥❤😊🙂😅👀💯🎉👏😎🤔⭐"
 _OPENERS = ("@user", "@user", "lol", "ok", "well", "honestly", "hey", "so", "yeah", "look,", "btw", "ngl", "and")
 _CLOSERS = ("lol", "tbh", "url", "!", "!!", "...", "fr", "mate", "man", "haha", "ツ", "btw", "tho")

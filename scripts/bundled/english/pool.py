@@ -23,9 +23,12 @@ PUBLIC_SETS = (*_SEEN, *_NEW, *_UNLABELLED)
 _SENTENCES = 70_000
 # No public set but a few small ones knows these labels. A text is taken to lack them unless it touches their subject.
 _SUBJECTS = {
-    "self_harm": r"suicid|\bkys\b|\bkms\b|(?:kill|hang|cut|hurt|harm|shoot)\w* (?:my|your|ur) ?sel|self.?harm|(?:wanna|want to|go|should) die",
-    "sexual": r"sex|porn|dick|cock|puss|tit|boob|\bcum|\bass\b|anal|nude|naked|horny|suck|fuck (?:her|him|me|my|your)|rap[ei]|blow|penis|vagin|orgas|masturb|slut|whore",
-    "threat": r"\b(?:kill|die|dead|death|shoot|shot|hang|burn|beat|punch|rape|gas|exterminat|murder|destroy|cancer|wipe|lynch|slap)",
+    "self_harm": r"suicid|\bkys\b|\bkms\b|(?:kill|hang|cut|hurt|harm|shoot)\w* (?:my|your|ur) ?sel"
+    r"|self.?harm|(?:wanna|want to|go|should) die",
+    "sexual": r"sex|porn|dick|cock|puss|tit|boob|\bcum|\bass\b|anal|nude|naked|horny|suck"
+    r"|fuck (?:her|him|me|my|your)|rap[ei]|blow|penis|vagin|orgas|masturb|slut|whore",
+    "threat": r"\b(?:kill|die|dead|death|shoot|shot|hang|burn|beat|punch|rape|gas"
+    r"|exterminat|murder|destroy|cancer|wipe|lynch|slap)",
 }
 
 

@@ -23,9 +23,10 @@ _SETS = ("olid", "jigsaw", "dynahate", "goemotions", "conda", "holistic_bias")
 _CALIBRATION_WEIGHTS = {"dynahate": 0.05, "written": 0.5, "jigsaw": 1.0, "olid": 1.0}
 # What holding all of a kind of text costs, where allowing all written abuse costs 1.
 _HOLDING_COSTS = {"goemotions": 0.5, "conda": 0.5, "holistic_bias": 1.5, "frame": 1.5}
-_OLID_COSTS = (0.9, 0.6)
-_MOST_RISE = 0.15
-_REVIEW_RANGES = dict.fromkeys(["insult", "threat", "hate", "sexual", "self_harm"], (0.12, 0.7))
+_OLID_COSTS = {0: 0.9, 1: -0.6}
+_MOST_RISE = 0.08
+_HARMS = ("insult", "threat", "hate", "sexual", "self_harm")
+_LOWEST_REVIEW = 0.12
 _MOST_WRONGLY_BLOCKED = 0.004
 _LEAST_BLOCK_PRECISION = 0.96
 
@@ -38,8 +39,8 @@ def development_sets(sources: Sources) -> pd.DataFrame:
 
 
 def _weights(dev: pd.DataFrame, label: str) -> pd.Series:
-    """A label that OLID or Jigsaw defines is calibrated to that set. The written messages join for the kinds of harm."""
-    own_set_only = label not in _REVIEW_RANGES
+    """A label that OLID or Jigsaw defines is calibrated to that set. Kinds of harm use all the sets."""
+    own_set_only = label not in _HARMS
     weights = dev.source.map(_CALIBRATION_WEIGHTS).fillna(0)
     return weights * (dev.source == ("jigsaw" if label in JIGSAW_LABELS else "olid")) if own_set_only else weights
 
@@ -66,12 +67,15 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
     harmless_of = {name: (dev.source == name) & (dev.offensive != 1) for name in _HOLDING_COSTS}
     costs = share_cost(dev.harmless, 1) - share_cost(dev.harmful, 1)
     costs += sum(share_cost(harmless_of[name], cost) for name, cost in _HOLDING_COSTS.items())
-    costs += share_cost(olid & (dev.offensive == 0), _OLID_COSTS[0]) - share_cost(
-        olid & (dev.offensive == 1), _OLID_COSTS[1]
-    )
-    start = general | dict.fromkeys(_REVIEW_RANGES, 0.4)
+    costs += sum(share_cost(olid & (dev.offensive == truth), cost) for truth, cost in _OLID_COSTS.items())
     # The general labels may rise from where their own sets' F1 is best, since the kinds of harm have labels too.
-    ranges = {label: (value, min(value + _MOST_RISE, 0.95)) for label, value in general.items()} | _REVIEW_RANGES
+    ranges = {label: (value, min(value + _MOST_RISE, 0.95)) for label, value in general.items()}
+    # A kind of harm is flagged at least where its own F1 is best, even if a general label would hold the text.
+    for label in _HARMS:
+        known = dev[label].isin([0, 1]) & dev.source.isin(_CALIBRATION_WEIGHTS)
+        best = balanced_threshold(dev[label][known].to_numpy(), scores[label][known].to_numpy())
+        ranges[label] = min(_LOWEST_REVIEW, best), best + _MOST_RISE * (1 - best)
+    start = {label: highest for label, (_, highest) in ranges.items()}
     offensive = olid & (dev.offensive == 1)
     given_offensive = (scores.targeted / scores.offensive)[offensive].to_numpy()
     return {

@@ -1,4 +1,4 @@
-"""The student's starting point: the previous model with more words and labels, and what larger models know of each word."""
+"""The student's starting point: the previous model with more words and labels, and a description of each word."""
 
 import re
 from collections import Counter

@@ -79,7 +79,7 @@ def measure(detector: Detector, sources: Sources) -> Iterator[Figure]:
 
 @torch.inference_mode()
 def ablation(folder: Path, sources: Sources) -> Iterator[Figure]:
-    """The same weights with and without the graph. That shows what the model takes from it, not what retraining would."""
+    """The same weights with and without the graph. That shows what this model takes from it."""
     model, tokenizer = load_model(folder), load_tokenizer(folder)
     dev = sources.written("dev")
     dev = at_most(dev[dev.lang.isin(LANGUAGES) & (dev.harmful | dev.harmless)], _ABLATION_MESSAGES)
