@@ -1,4 +1,4 @@
-"""train, evaluate and calibrate."""
+"""evaluate, calibrate and pick, and the labels that train refuses to guess."""
 
 import json
 import shutil
@@ -8,59 +8,20 @@ import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 from hf_offensive import Detector
-from hf_offensive.evaluation.calibration import precise_threshold
+from hf_offensive.data.written import read_messages
+from hf_offensive.evaluation.calibration import calibrate, precise_threshold
 from hf_offensive.evaluation.judging import judge
 from hf_offensive.evaluation.metrics import calibration_error
+from hf_offensive.evaluation.picking import pick_rows
 from hf_offensive.hub.export import update_config
-from hf_offensive.inference.checkpoint import BUNDLED
+from hf_offensive.inference.checkpoint import BUNDLED, Checkpoint
 from hf_offensive.tables.labelled import Labelled
 from tests.samples import labelled_texts, read_rows, write_rows
-from tests.tiny_models import run_python
+from tests.servers import GERMAN, SWEDISH, TINY, copy_checkpoint
 
 
 def table(tmp_path, rows, header=("text", "label")):
     return write_rows(tmp_path / "in.csv", [header, *rows])
-
-
-def test_train_learns_a_new_rule_without_a_spacy_model(tmp_path):
-    rows = [(text, "banned" if "garden" in text or "photo" in text else "fine") for text, _ in labelled_texts(500)]
-    source = table(tmp_path, [*rows, ("", "fine"), (rows[0][0], "FINE" if rows[0][1] == "banned" else "Banned")])
-    program = "import sys; sys.stderr = sys.stdout; from hf_offensive.cli.main import main; main()"
-    printed = run_python(
-        program,
-        "train",
-        source,
-        "--output",
-        tmp_path / "out",
-        "--harmless-label",
-        "fine",
-        "--epochs",
-        "12",
-        without=["en_core_web_sm"],
-    )
-    assert all(part in printed for part in ("Dropped 1", "conflicting labels", "Before", "After", "Threshold"))
-    detector = Detector.load(tmp_path / "out")
-    assert [
-        one.flagged
-        for one in detector.predict(
-            ["I saw your garden on Friday, you kind neighbour", "I saw your essay on Friday, you kind neighbour"]
-        )
-    ] == [["banned"], []]
-    card = (tmp_path / "out/README.md").read_text()
-    assert f"{detector.thresholds['banned']:.3f}" in card and str(tmp_path) not in card
-
-
-def test_train_takes_several_label_columns(cli, tmp_path):
-    source = table(
-        tmp_path,
-        [(text, "yes" if rude else "No", int("Monday" in text)) for text, rude in labelled_texts(150)],
-        ("text", "insult", "monday"),
-    )
-    assert (
-        cli("train", source, "--output", tmp_path / "out", "--label-column", "insult", "--label-column", "MONDAY")[0]
-        == 0
-    )
-    assert "insult" in Detector.load(tmp_path / "out").predict("you stupid idiot").flagged
 
 
 @pytest.mark.parametrize(
@@ -166,3 +127,110 @@ def test_calibrate_says_when_the_data_is_too_small(cli, labelled_file, tmp_path)
         "calibrate", labelled_file, "--precision", "0.999", "--output", tmp_path / "out", "--label-map", "HOF=offensive"
     )
     assert status == 2 and "too small" in error and not (tmp_path / "out").exists()
+
+
+def test_evaluate_scores_the_decision_under_a_policy(cli, labelled_file, tmp_path):
+    (tmp_path / "policy.toml").write_text('review = ["garden"]')
+    flags = ["--decision", "--policy", tmp_path / "policy.toml", "--language", "en", "--json"]
+    summary = json.loads(cli("evaluate", labelled_file, *flags)[1])
+    texts, labels = zip(*read_rows(labelled_file)[1:], strict=True)
+    held = [one.held for one in Detector.load(policy=tmp_path / "policy.toml").predict(texts)]
+    expected = f1_score([label == "HOF" for label in labels], held, average="macro")
+    assert summary["macro_f1"] == pytest.approx(expected) and expected < 1
+
+
+def test_evaluate_routes_a_list_of_models_by_language(cli, tmp_path):
+    german = copy_checkpoint(TINY / "vgcn_bert", tmp_path / "german", language="de")
+    source = table(tmp_path, [("you are an idiot", "bad"), ("have a nice day", "fine"), (GERMAN, "fine")])
+    command = ["evaluate", source, "--harmless-label", "fine", "--json", "--model", "english"]
+    assert json.loads(cli(*command)[1])["statuses"] == {"ok": 2, "unsupported_language": 1}
+    assert json.loads(cli(*command, "--model", german)[1])["statuses"] == {"ok": 3}
+
+
+def test_evaluate_compares_two_models_on_the_same_draws(cli, tmp_path):
+    rows = [(text, rude != (index % 7 == 0)) for index, (text, rude) in enumerate(labelled_texts(120))]
+    source = table(tmp_path, [(text, "HOF" if rude else "NOT") for text, rude in rows])
+    jumpy = copy_checkpoint(BUNDLED["english"], tmp_path / "jumpy", thresholds={"offensive": 0})
+    command = ["evaluate", source, "--decision", "--compare"]
+    assert json.loads(cli(*command, "english", "--json")[1])["comparison"]["macro_f1"]["interval"] == [0, 0]
+    summary = json.loads(cli(*command, jumpy, "--json")[1])
+    compared = summary["comparison"]["macro_f1"]
+    assert compared["other"] == pytest.approx(f1_score([rude for _, rude in rows], [True] * 120, average="macro"))
+    assert 0 < compared["interval"][0] < summary["macro_f1"] - compared["other"] < compared["interval"][1]
+    assert "this model is better" in cli(*command, jumpy)[1]
+
+
+def test_the_more_specific_label_wins_wherever_it_is_listed(tmp_path):
+    config = Checkpoint.open("english").config
+    swap = {"offensive": "insult", "insult": "offensive"}
+    names = {row: swap.get(name, name) for row, name in config["id2label"].items()}
+    changes = {"id2label": names, "label_parents": None}
+    swapped = Detector.load(copy_checkpoint(BUNDLED["english"], tmp_path / "model", **changes), device="cpu:0")
+    labelled = Labelled("cases", ["You are a worthless idiot."] * 3, ["label"], [["insult"], ["offensive"], ["NOT"]])
+    for detector in (swapped, Detector.load("english")):
+        judged = judge(detector, labelled)
+        assert judged.names[judged.predicted[0].argmax()] == "insult"
+
+
+def calibrated(tmp_path, source, labelled, **settings):
+    folder = copy_checkpoint(source, tmp_path / "model", **settings)
+    result = calibrate(Checkpoint.open(folder), labelled, 0.9, {"HOF": "offensive"})
+    update_config(folder, result.settings)
+    return result, Detector.load(folder)
+
+
+def sample():
+    rows = labelled_texts(300)
+    return Labelled("sample", [text for text, _ in rows], ["label"], [["HOF" if rude else "NOT"] for _, rude in rows])
+
+
+def test_calibrate_leaves_the_labels_that_the_file_lacks_blocking(tmp_path):
+    _, detector = calibrated(tmp_path, BUNDLED["english"], sample())
+    before = Detector.load("english").rule().block_thresholds
+    assert before and detector.rule().block_thresholds.items() > before.items()
+
+
+def test_calibrates_precision_counts_the_blocks_of_every_label(tmp_path):
+    labelled, careless = sample(), {"thresholds": {"toxic": 0}, "block_thresholds": {"toxic": 0}}
+    result, detector = calibrated(tmp_path, BUNDLED["english"], labelled, **careless)
+    pairs = zip(labelled.classes(), detector.predict(labelled.texts), strict=True)
+    blocked = [label == "HOF" for label, one in pairs if one.decision == "block"]
+    assert np.mean(blocked) == result.block["precision"] >= 0.9
+    assert 0 < detector.rule().block_thresholds["toxic"] < 1 and "None now blocks below" in result.notes[0]
+
+
+def test_calibrate_changes_only_the_languages_of_the_file(tmp_path):
+    tables = {"en": {"offensive": 0.9999}, "de": {"offensive": 0.123}}
+    settings = {"language": ["en", "de"], "language_thresholds": tables}
+    result, detector = calibrated(tmp_path, BUNDLED["english"], sample(), **settings)
+    assert detector.rule("en").thresholds["offensive"] == result.labels["offensive"]["review_threshold"] < 0.9999
+    assert "offensive" in detector.rule("en").block_thresholds.keys() - detector.rule("de").block_thresholds.keys()
+    assert detector.rule("de").thresholds["offensive"] == 0.123
+
+
+def test_calibrate_fits_the_model_that_reads_most_of_the_file(cli, labelled_file, tmp_path):
+    german = copy_checkpoint(TINY / "vgcn_bert", tmp_path / "german", language="de")
+    source = table(tmp_path, [*read_rows(labelled_file)[1:], (GERMAN, "NOT")])
+    flags = ["--model", german, "--model", "english", "--label-map", "HOF=offensive", "--output", tmp_path / "out"]
+    status, printed, error = cli("calibrate", source, *flags)
+    assert status == 0 and f"--model {german} --model {tmp_path / 'out'}" in printed and "Left out" in printed, error
+    assert Detector.load(tmp_path / "out").languages == ["en"]
+
+
+def test_pick_writes_whole_records_that_are_distinct_and_ready_to_label(cli, tmp_path):
+    texts = [text for text, _ in labelled_texts(90)] + ["=what a noob"] * 20 + ["", SWEDISH]
+    source, output = table(tmp_path, list(enumerate(texts)), ("id", "text")), tmp_path / "picked.csv"
+    assert cli("pick", source, "--count", "30", "--output", output)[0] == 0
+    header, *rows = read_rows(output)
+    assert header == ["id", "text", "label"] and len({text for _, text, _ in rows}) == 30
+    assert all(text.lstrip("'") == texts[int(number)] and not label for number, text, label in rows)
+    assert "'=what a noob" in [text for _, text, _ in rows]
+    assert "already exists" in cli("pick", source, "--output", output)[2]
+    assert "only 91 different texts" in cli("pick", source, "--output", tmp_path / "all.jsonl")[1]
+
+
+def test_picks_are_more_uncertain_than_the_rest(detector):
+    texts = [message.text for message in read_messages("dev", "en")[::3]]
+    harm = np.array([max(one.scores.values()) for one in detector.predict(texts)])
+    doubt = harm * (1 - harm)
+    assert doubt[pick_rows(detector, texts.copy, 50)].mean() > 1.2 * doubt.mean()

@@ -13,6 +13,7 @@ from hf_offensive.cli import (
     evaluate,
     export,
     neighbours,
+    pick,
     predict,
     publish,
     reproduce,
@@ -26,6 +27,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (predict.predict, score.score, serve.serve):
     app.command()(command)
 for command in (
+    pick.pick,
     train.train,
     evaluate.evaluate,
     calibrate.calibrate,

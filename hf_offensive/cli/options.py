@@ -26,6 +26,7 @@ LabelColumns = Annotated[
 LabelMap = Annotated[
     list[str] | None, Option(metavar="FILE_LABEL=MODEL_LABEL", help="What a label of the file is called in the model.")
 ]
+HarmlessLabels = Annotated[list[str] | None, Option("--harmless-label", help="The class that needs no moderation.")]
 Encoding = Annotated[str, Option(help="The file's text encoding.")]
 Sheet = Annotated[str | None, Option(help="The worksheet of an xlsx file, if several hold text.")]
 Records = Annotated[str | None, Option(metavar="PATH", help="The dotted path to a JSON file's list of records.")]

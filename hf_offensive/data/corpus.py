@@ -27,7 +27,7 @@ class Corpus:
     labels: list[str]
     harmless: list[str] = field(default_factory=list)
     multi_label: bool = False
-    language: str | None = "en"
+    language: str | list[str] | None = "en"
 
     def labelled(self, split: str) -> Labelled:
         """Return a split as if it had been read from a file."""

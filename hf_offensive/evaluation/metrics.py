@@ -1,69 +1,84 @@
 """Classification and calibration metrics."""
 
+import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.metrics import accuracy_score, precision_recall_fscore_support, roc_auc_score
+from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 CALIBRATION_BINS = 10
+_DRAWS_AT_ONCE = 20
+
+
+class Counts(NamedTuple):
+    """For each label: the texts that rightly got it, that should have it, and that got it.
+
+    It is scikit-learn's arithmetic without its checks, quick enough for threshold searches and the bootstrap.
+    """
+
+    hits: NDArray[Any]
+    support: NDArray[Any]
+    claimed: NDArray[Any]
+
+    @classmethod
+    def of_classes(cls, truth: ArrayLike, predicted: ArrayLike, size: int = 0) -> "Counts":
+        """Count class indices."""
+        expected, got = np.asarray(truth, int), np.asarray(predicted, int)
+        size = max(size, expected.max() + 1, got.max() + 1)
+        return cls(*(np.bincount(classes, minlength=size) for classes in (expected[expected == got], expected, got)))
+
+    @classmethod
+    def of_labels(cls, truth: NDArray[Any], flagged: NDArray[Any]) -> "Counts":
+        """Count `(texts, labels)` targets. A negative one is unknown, and is left out."""
+        positive, claimed = truth >= 0.5, (flagged > 0) & (truth >= 0)
+        return cls((positive & claimed).sum(axis=0), positive.sum(axis=0), claimed.sum(axis=0))
+
+    @property
+    def f1(self) -> NDArray[Any]:
+        return 2 * self.hits / (self.support + self.claimed).clip(1)
+
+    def macro_f1(self) -> float:
+        """Return the mean over the labels that occur in the truth or in the predictions."""
+        used = self.support + self.claimed > 0
+        return float(self.f1[used].mean()) if used.any() else 0.0
+
+    def weighted(self, values: NDArray[Any]) -> float:
+        return float(values @ self.support / max(self.support.sum(), 1))
+
+    def weighted_f1(self) -> float:
+        return self.weighted(self.f1)
+
+    def scores(self, labels: Sequence[str]) -> dict[str, Any]:
+        columns = {"precision": self.hits / self.claimed.clip(1), "recall": self.hits / self.support.clip(1)}
+        columns["f1"] = self.f1
+        per_class = {
+            label: {name: float(values[row]) for name, values in columns.items()} | {"support": int(self.support[row])}
+            for row, label in enumerate(labels)
+        }
+        weighted = {f"weighted_{name}": self.weighted(values) for name, values in columns.items()}
+        return {"macro_f1": self.macro_f1(), **weighted, "per_class": per_class}
 
 
 def classification_scores(truth: ArrayLike, predicted: ArrayLike, labels: Sequence[str]) -> dict[str, Any]:
     """Return accuracy, macro F1, weighted precision, recall and F1, and `per_class` scores, from class indices."""
-    precision, recall, f1, support = precision_recall_fscore_support(
-        truth, predicted, labels=range(len(labels)), average=None, zero_division=0
-    )
-    seen = np.union1d(truth, predicted).astype(int)
-    return {
-        "accuracy": float(accuracy_score(truth, predicted)),
-        "macro_f1": float(f1[seen].mean()),
-        **_weighted(precision, recall, f1, support),
-        "per_class": _per_class(labels, precision, recall, f1, support),
-    }
+    counts = Counts.of_classes(truth, predicted, len(labels))
+    return {"accuracy": float(counts.hits.sum() / counts.support.sum()), **counts.scores(labels)}
 
 
 def multi_label_scores(truth: NDArray[Any], flagged: NDArray[Any], labels: Sequence[str]) -> dict[str, Any]:
     """Return the same scores over each label's positive class. Negative targets are unknown, and are left out."""
-    columns = [column for column in range(len(labels)) if (truth[:, column] >= 0).any()]
-    rows = []
-    for column in columns:
-        known = truth[:, column] >= 0
-        scores = precision_recall_fscore_support(
-            truth[known, column] >= 0.5, flagged[known, column] > 0, labels=[True], average=None, zero_division=0
-        )
-        rows.append([score[0] for score in scores])
-    precision, recall, f1, support = np.array(rows).T
-    used = (((truth >= 0.5) | (flagged > 0)) & (truth >= 0))[:, columns].any(axis=0)
-    return {
-        "accuracy": float(((truth >= 0.5) == (flagged > 0))[truth >= 0].mean()),
-        "macro_f1": float(f1[used].mean()) if used.any() else 0.0,
-        **_weighted(precision, recall, f1, support),
-        "per_class": _per_class([labels[column] for column in columns], precision, recall, f1, support),
-    }
-
-
-def _weighted(
-    precision: NDArray[Any], recall: NDArray[Any], f1: NDArray[Any], support: NDArray[Any]
-) -> dict[str, float]:
-    named = {"weighted_precision": precision, "weighted_recall": recall, "weighted_f1": f1}
-    return {name: float(values @ support / max(support.sum(), 1)) for name, values in named.items()}
-
-
-def _per_class(labels: Sequence[str], *columns: NDArray[Any]) -> dict[str, dict[str, float]]:
-    return {
-        label: {"precision": float(precision), "recall": float(recall), "f1": float(f1), "support": int(support)}
-        for label, precision, recall, f1, support in zip(labels, *columns, strict=True)
-    }
+    columns = np.flatnonzero((truth >= 0).any(axis=0)).tolist()
+    counts = Counts.of_labels(truth[:, columns], flagged[:, columns])
+    right = ((truth >= 0.5) == (flagged > 0))[truth >= 0]
+    return {"accuracy": float(right.mean()), **counts.scores([labels[column] for column in columns])}
 
 
 def macro_f1(truth: NDArray[Any], predicted: NDArray[Any]) -> float:
-    """Return macro F1 from class indices, quickly enough for threshold searches and the bootstrap."""
-    truth, predicted = truth.astype(int), predicted.astype(int)
-    size = max(truth.max(), predicted.max()) + 1
-    totals = np.bincount(truth, minlength=size) + np.bincount(predicted, minlength=size)
-    return float((2 * np.bincount(truth[truth == predicted], minlength=size)[totals > 0] / totals[totals > 0]).mean())
+    """Return macro F1 from class indices."""
+    return Counts.of_classes(truth, predicted).macro_f1()
 
 
 def area_under_curve(truth: NDArray[Any], scores: NDArray[Any]) -> float:
@@ -93,7 +108,19 @@ def bootstrap_interval(
     statistic: Callable[..., float], *columns: NDArray[Any], draws: int = 500
 ) -> tuple[float, float]:
     """Return the 95% percentile interval of `statistic(*columns)`, resampling rows. The draws are seeded."""
-    generator = np.random.default_rng(0)
-    samples = (generator.integers(len(columns[0]), size=len(columns[0])) for _ in range(draws))
-    low, high = np.nanpercentile([statistic(*(column[rows] for column in columns)) for rows in samples], [2.5, 97.5])
+    rows = np.arange(len(columns[0]))
+    if len(rows) < 2:
+        return statistic(*columns), statistic(*columns)
+    # A draw can lack a class, which leaves its AUC undefined. SciPy then warns, and gives no interval of its own.
+    with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
+        result = stats.bootstrap(
+            (rows,),
+            lambda drawn: statistic(*(column[drawn] for column in columns)),
+            n_resamples=draws,
+            batch=_DRAWS_AT_ONCE,
+            vectorized=False,
+            method="percentile",
+            rng=0,
+        )
+    low, high = np.nanpercentile(result.bootstrap_distribution, [2.5, 97.5])
     return float(low), float(high)

@@ -1,6 +1,8 @@
 """The figures that `hf-offensive evaluate` reports."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from numpy.typing import NDArray
 
 from hf_offensive.evaluation.judging import Judged
 from hf_offensive.evaluation.metrics import (
+    Counts,
     area_under_curve,
     bootstrap_interval,
     calibration_error,
@@ -15,12 +18,10 @@ from hf_offensive.evaluation.metrics import (
     multi_label_scores,
 )
 
-
-def _averaged_f1(truth: NDArray[Any], predicted: NDArray[Any], *, weighted: bool) -> float:
-    positive, claimed = truth > 0, predicted & (truth >= 0)
-    totals = positive.sum(axis=0) + claimed.sum(axis=0)
-    weights = positive.sum(axis=0) if weighted else totals > 0
-    return float(2 * (positive & claimed).sum(axis=0) / totals.clip(1) @ weights / max(weights.sum(), 1))
+_AVERAGES: dict[str, Callable[..., float]] = {
+    "macro_f1": lambda truth, predicted: Counts.of_labels(truth, predicted).macro_f1(),
+    "weighted_f1": lambda truth, predicted: Counts.of_labels(truth, predicted).weighted_f1(),
+}
 
 
 def summarize(judged: Judged, *, mistakes: int = 10) -> dict[str, Any]:
@@ -30,10 +31,7 @@ def summarize(judged: Judged, *, mistakes: int = 10) -> dict[str, Any]:
         summary = classification_scores(truth.argmax(axis=1), predicted.argmax(axis=1), judged.names)
     else:
         summary = multi_label_scores(truth, predicted, judged.names)
-    summary["intervals"] = {
-        "macro_f1": bootstrap_interval(lambda *rows: _averaged_f1(*rows, weighted=False), truth, predicted),
-        "weighted_f1": bootstrap_interval(lambda *rows: _averaged_f1(*rows, weighted=True), truth, predicted),
-    }
+    summary["intervals"] = {name: bootstrap_interval(average, truth, predicted) for name, average in _AVERAGES.items()}
     for name, row in summary["per_class"].items():
         column = judged.names.index(name)
         known = truth[:, column] >= 0
@@ -48,6 +46,24 @@ def summarize(judged: Judged, *, mistakes: int = 10) -> dict[str, Any]:
     summary["statuses"] = dict(Counter(prediction.status for prediction in judged.predictions))
     summary["worst_mistakes"] = _worst_mistakes(judged, mistakes)
     return summary
+
+
+def compare(judged: Judged, other: Judged) -> dict[str, dict[str, Any]]:
+    """Return each average's `difference`, `judged` less `other`. Its `interval` resamples the same texts for both."""
+    columns = judged.truth, judged.predicted, other.truth, other.predicted
+    comparison = {}
+    for name, average in _AVERAGES.items():
+        gain = partial(_difference, average)
+        comparison[name] = {
+            "other": average(other.truth, other.predicted),
+            "difference": gain(*columns),
+            "interval": bootstrap_interval(gain, *columns, draws=1000),
+        }
+    return comparison
+
+
+def _difference(average: Callable[..., float], *columns: NDArray[Any]) -> float:
+    return average(*columns[:2]) - average(*columns[2:])
 
 
 def _worst_mistakes(judged: Judged, count: int) -> list[dict[str, Any]]:

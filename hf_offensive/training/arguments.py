@@ -58,6 +58,7 @@ class DataArguments:
     pad_rows: bool = _flag(False, "A row with too few cells lacks only its last, empty ones.")
     minus_one: str | None = _flag(None, "What a label of -1 means beside 0 and 1.", choices=["class", "unknown"])
     text_column: str | None = _flag(None, "The column of text, if it is not obvious.")
+    language: str | None = _flag(None, "The ISO 639-1 code of the files' language, in place of detection.")
     label_columns: list[str] | None = _flag(None, "One column of classes, or several yes/no columns.")
     harmless_labels: list[str] | None = _flag(None, "The classes that need no moderation.")
     no_harmless_label: bool = _flag(False, "No class is harmless: the model sorts texts, and decides nothing.")

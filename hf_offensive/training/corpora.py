@@ -1,9 +1,10 @@
 """The corpus that the flags describe: a public task, a `datasets` data set, or the user's files."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
+from statistics import median
 
 import datasets
 from datasets import Dataset
@@ -11,22 +12,16 @@ from datasets import Dataset
 from hf_offensive.data.corpus import SPLIT_SEED, Corpus, stratified_split, text_key
 from hf_offensive.data.tasks import load_task
 from hf_offensive.errors import InputError
-from hf_offensive.inference.reading import language_identifier
+from hf_offensive.evaluation.label_names import harmless_names, label_position
 from hf_offensive.tables.formats import Contents, ReadOptions, Row
-from hf_offensive.tables.labelled import (
-    Labelled,
-    class_key,
-    has_labels,
-    is_harmless_name,
-    read_labelled,
-    warn_of_conflicts,
-)
+from hf_offensive.tables.labelled import Labelled, class_key, has_labels, read_labelled, warn_of_conflicts
 from hf_offensive.tables.reading import Table, open_table
 from hf_offensive.training.arguments import DataArguments
+from hf_offensive.training.languages import text_languages
 
 _DEVELOPMENT_SHARE = 0.1
+_FREQUENT_SHARE = 0.002
 _MOST_CLASSES = 100
-_LANGUAGE_SAMPLE = 300
 
 
 def load_corpus(arguments: DataArguments) -> Corpus:
@@ -34,7 +29,7 @@ def load_corpus(arguments: DataArguments) -> Corpus:
         raise InputError("Pass exactly one of --task_name, --dataset_name and --train_file.")
     if arguments.task_name and (arguments.validation_file or arguments.test_file):
         raise InputError("A task has its own splits. Use --validation_file and --test_file with --train_file.")
-    corpus = load_task(arguments.task_name, arguments.data_dir) if arguments.task_name else _own_corpus(arguments)
+    corpus = load_task(arguments.task_name, arguments.data_dir) if arguments.task_name else _from_tables(arguments)
     limits = {"train": arguments.max_train_samples, "test": arguments.max_predict_samples}
     for name, split in corpus.splits.items():
         limit = limits.get(name, arguments.max_eval_samples)
@@ -76,23 +71,32 @@ def _named_rows(split: Dataset) -> Iterator[Row]:
         yield [cell if own is None or cell is None else own[cell] if cell >= 0 else None for own, cell in cells]
 
 
-def _own_corpus(arguments: DataArguments) -> Corpus:
+def read_training_file(arguments: DataArguments, known: Collection[str] = ()) -> Labelled:
+    return read_labelled(_tables(arguments)["train"], arguments.label_columns, known=known)
+
+
+def _from_tables(arguments: DataArguments) -> Corpus:
     tables = _tables(arguments)
-    train = read_labelled(tables.pop("train"), arguments.label_columns)
+    return own_corpus(read_labelled(tables.pop("train"), arguments.label_columns), arguments, tables)
+
+
+def own_corpus(train: Labelled, arguments: DataArguments, held_out: Mapping[str, Table] | None = None) -> Corpus:
     labels = train.columns if train.multi_label else _class_names(train)
     splits = {"train": _dataset(train, labels)}
     warn_of_conflicts(train.name, train.texts, splits["train"]["labels"][:])
-    for name, table in tables.items():
+    for name, table in (held_out or {}).items():
         if name == "test" and not has_labels(table, train):
             splits[name] = Dataset.from_dict({"text": list(table.texts())})
         else:
             splits[name] = _dataset(read_labelled(table, like=train), labels)
     if "eval" not in splits:
         splits |= _with_development_split(splits["train"], train.name)
-    sample = train.texts[:: -(-len(train.texts) // _LANGUAGE_SAMPLE)]
-    foreign = sum(language_identifier().identify(text).main != "en" for text in sample)
-    language = "en" if foreign < len(sample) / 5 else None
-    return Corpus(splits, labels, _harmless(train, labels, arguments), train.multi_label, language)
+    harmless = []
+    if arguments.harmless_labels or not arguments.no_harmless_label:
+        otherwise = ", or --no-harmless-label if the classes only sort texts"
+        harmless = harmless_names(train, arguments.harmless_labels, otherwise=otherwise)
+    languages = text_languages(train.texts, arguments.language)
+    return Corpus(splits, labels, harmless, train.multi_label, languages if len(languages) > 1 else languages[0])
 
 
 def _class_names(train: Labelled) -> list[str]:
@@ -110,44 +114,25 @@ def _class_names(train: Labelled) -> list[str]:
 def _dataset(labelled: Labelled, labels: Sequence[str]) -> Dataset:
     if labelled.multi_label:
         return Dataset.from_dict({"text": labelled.texts, "labels": labelled.targets()})
-    indices = [_index(labels, name, f"{labelled.name} has") for name in labelled.classes()]
+    indices = [label_position(labels, name, f"{labelled.name} has") for name in labelled.classes()]
     return Dataset.from_dict({"text": labelled.texts, "labels": indices})
 
 
-def _index(labels: Sequence[str], name: str, subject: str) -> int:
-    keys = [class_key(label) for label in labels]
-    if class_key(name) not in keys:
-        raise InputError(f'{subject} the label "{name}", but the training labels are {", ".join(labels)}.')
-    return keys.index(class_key(name))
-
-
-def _harmless(train: Labelled, labels: list[str], arguments: DataArguments) -> list[str]:
-    if arguments.harmless_labels:
-        harmless = [labels[_index(labels, name, "--harmless-label names")] for name in arguments.harmless_labels]
-        if set(harmless) == set(labels):
-            raise InputError("Every label is named as harmless, which leaves nothing to flag.")
-        return harmless
-    if arguments.no_harmless_label:
-        return []
-    if train.multi_label:
-        return [label for label in labels if is_harmless_name(label)]
-    if found := train.obviously_harmless():
-        return found
-    raise InputError(
-        f"Which class of {train.name} is harmless? Pass --harmless-label with one of {', '.join(labels)}, "
-        "or --no-harmless-label if the classes only sort texts."
-    )
-
-
 def _with_development_split(data: Dataset, name: str) -> dict[str, Dataset]:
-    """Hold out a tenth of the distinct texts. Copies stay together, or the development score would flatter."""
+    """Hold out a tenth of the distinct texts. Copies stay together, or the development score would flatter.
+
+    A text with many copies, such as a game's "gg", is too much of the traffic to go unlearned, so it always trains.
+    """
     keys = [text_key(text) for text in data["text"][:]]
-    distinct = data.select(list({key: index for index, key in enumerate(keys)}.values()), keep_in_memory=True)
+    copies = Counter(keys)
+    most = max(len(keys) * _FREQUENT_SHARE, 2 * median(copies.values()))
+    rows = {key: index for index, key in enumerate(keys) if copies[key] <= most}
+    distinct = data.select(list(rows.values()), keep_in_memory=True)
     strata = [[target >= 0.5 for target in row] if isinstance(row, list) else row for row in distinct["labels"][:]]
     share = max(_DEVELOPMENT_SHARE, min(10 / len(distinct), 0.3))
     held = set(map(text_key, stratified_split(distinct, {"eval": share}, strata=strata)["eval"]["text"][:]))
     if not held:
-        raise InputError(f"{name} has only {len(distinct)} distinct texts, too few to hold any out for development.")
+        raise InputError(f"{name} has only {len(copies)} distinct texts, too few to hold any out for development.")
     return {
         split: data.select([index for index, key in enumerate(keys) if (key in held) == is_held], keep_in_memory=True)
         for split, is_held in (("train", False), ("eval", True))

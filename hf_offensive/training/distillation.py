@@ -66,17 +66,29 @@ def blend(gold: NDArray[Any], taught: NDArray[Any], *, gold_share: ArrayLike = 0
 
 def distilled_training_split(corpus: Corpus, teacher: Teacher, unlabelled: Sequence[str]) -> Dataset:
     """Return the training text and `unlabelled` with soft targets. Copies of held-out text are left out."""
-    columns = {class_key(label): index for index, label in enumerate(teacher.description.labels)}
-    wanted = [class_key(label) for label in corpus.labels]
-    if (teacher.description.multi_label and not corpus.multi_label) or not columns.keys() >= set(wanted):
+    described = teacher.description
+    columns = {class_key(label): index for index, label in enumerate(described.labels)}
+    # A teacher of several labels has none for a harmless class, which is whatever has none of the others.
+    rest = corpus.harmless if described.multi_label and not corpus.multi_label else None
+    needed = [class_key(label) for label in corpus.labels if label not in (rest or ())]
+    if rest == [] or not columns.keys() >= set(needed):
         raise InputError(
-            f"The teacher predicts {', '.join(teacher.description.labels)}, and the data has {', '.join(corpus.labels)}. "
+            f"The teacher predicts {', '.join(described.labels)}, and the data has {', '.join(corpus.labels)}. "
             "Train the teacher on the same labels first."
         )
     extra = without_copies(dict.fromkeys(unlabelled), corpus.held_out_texts())
     texts = [*corpus.splits["train"]["text"][:], *extra]
     gold = np.array(corpus.splits["train"]["labels"][:])
-    gold = gold if corpus.multi_label else np.eye(len(wanted))[gold]
+    gold = gold if corpus.multi_label else np.eye(len(corpus.labels))[gold]
     gold = np.pad(gold, ((0, len(extra)), (0, 0)), constant_values=-1)
-    taught = teacher.probabilities(texts)[:, [columns[key] for key in wanted]]
+    taught = teacher.probabilities(texts)[:, [columns[key] for key in needed]]
+    if rest:
+        taught = _as_classes(taught, np.isin(corpus.labels, rest))
     return Dataset.from_dict({"text": texts, "labels": blend(gold, taught)})
+
+
+def _as_classes(harms: NDArray[Any], is_harmless: NDArray[np.bool_]) -> NDArray[np.float64]:
+    classes = np.empty((len(harms), len(is_harmless)))
+    classes[:, ~is_harmless] = harms
+    classes[:, is_harmless] = (1 - harms.max(axis=1, keepdims=True)) / is_harmless.sum()
+    return classes / classes.sum(axis=1, keepdims=True)

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from hf_offensive.inference.checkpoint import WEIGHTS_FILE
 from hf_offensive.training.corpora import load_corpus, load_unlabelled
 from hf_offensive.training.distillation import Teacher, distilled_training_split
 from hf_offensive.training.features import encode
+from hf_offensive.training.languages import check_vocabulary_covers
 from hf_offensive.training.recipes import RECIPES, Settings, read_flags, resolve, saved_model_type
 from hf_offensive.training.record import write_record
 from hf_offensive.training.starting_models import Start, from_checkpoint, new_sylstm, new_vgcn_bert
@@ -48,8 +50,8 @@ def main(argv: Sequence[str]) -> None:
             print(*publish(folder, repo_id, private=private, token=training.hub_token, revision=training.hub_revision))
 
 
-def run(settings: Settings, corpus: Corpus) -> Outcome:
-    """Train, evaluate and predict as the settings ask, and save the model with its results."""
+def run(settings: Settings, corpus: Corpus, *, save_to: Path | None = None) -> Outcome:
+    """Train, evaluate and predict as the settings ask. The results go to `save_to`, or else the output folder."""
     training = settings.training
     folder = Path(str(training.output_dir))
     resume = _resume_point(training, folder)
@@ -61,6 +63,8 @@ def run(settings: Settings, corpus: Corpus) -> Outcome:
         unlabelled = load_unlabelled(settings.data)
         continued = is_our_checkpoint(settings.model.model_name_or_path)
         model, tokenizer = _starting_point(settings, corpus, unlabelled, continued)
+        if training.do_train and settings.data.task_name is None:
+            check_vocabulary_covers(tokenizer, corpus.splits["train"]["text"][:])
         splits = {name: split for name, split in corpus.splits.items() if wanted.get(name, training.do_predict)}
         if settings.model.teacher and training.do_train:
             splits["train"] = distilled_training_split(corpus, Teacher(settings.model.teacher), unlabelled)
@@ -94,6 +98,7 @@ def run(settings: Settings, corpus: Corpus) -> Outcome:
         outcome.predictions[name] = trainer.predicted_labels(logits)
         trainer.log_metrics(name, metrics)
     if outcome.is_main_process:
+        folder = save_to or folder
         folder.mkdir(parents=True, exist_ok=True)
         _save_results(folder, outcome, corpus)
         if training.do_train:
@@ -125,12 +130,19 @@ def _check_request(settings: Settings, corpus: Corpus, folder: Path, *, resuming
 def _resume_point(training: TrainingArguments, folder: Path) -> str | None:
     asked = training.resume_from_checkpoint
     if str(asked).lower() in ("last", "true"):
-        saved = (path for path in folder.glob("checkpoint-*") if (path / "trainer_state.json").is_file())
-        # The state is written last, so a checkpoint without it was cut off.
-        return max(map(str, saved), key=lambda path: int(path.rpartition("-")[2]), default=None)
+        return last_checkpoint(folder)
     if asked and not Path(asked, "trainer_state.json").is_file():
         raise InputError(f"{asked} is not a training checkpoint. Pass a checkpoint-N folder, or the word last.")
     return asked
+
+
+def last_checkpoint(folder: Path) -> str | None:
+    """Return the latest of Trainer's checkpoints that a kill did not cut off. Its state is written last."""
+    for path in sorted(folder.glob("checkpoint-[0-9]*"), key=lambda path: -int(path.name.rpartition("-")[2])):
+        with suppress(OSError, ValueError):
+            json.loads((path / "trainer_state.json").read_bytes())
+            return str(path)
+    return None
 
 
 def is_our_checkpoint(name_or_path: str | None) -> bool:

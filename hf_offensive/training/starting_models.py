@@ -19,6 +19,9 @@ from hf_offensive.data.corpus import Corpus, without_copies
 from hf_offensive.data.npmi import normalize_adjacency, npmi_matrix
 from hf_offensive.data.vocabulary import SPECIAL_TOKENS, word_vocabulary
 from hf_offensive.errors import InputError
+from hf_offensive.evaluation.label_names import most_general, usual_names
+from hf_offensive.inference.checkpoint import Checkpoint
+from hf_offensive.inference.description import Description
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.models.checkpoint_format import vocabulary_hash
 from hf_offensive.models.configuration_sylstm import SyLSTMConfig
@@ -31,6 +34,7 @@ from hf_offensive.models.tokenization_cleaning import CleaningTokenizer
 from hf_offensive.models.tokenization_sylstm import SyLSTMTokenizer
 from hf_offensive.models.tokenization_vgcn_bert import VGCNBertTokenizer
 from hf_offensive.models.windows import MULTI_LABEL
+from hf_offensive.tables.labelled import class_key
 from hf_offensive.training.arguments import ModelArguments
 from hf_offensive.training.embeddings import load_vectors
 
@@ -156,15 +160,20 @@ def from_checkpoint(arguments: ModelArguments, corpus: Corpus, *, training: bool
     except RuntimeError as error:
         raise InputError(f"The flags change the shape of {source}, so its weights no longer fit: {error}") from error
     if not same_labels and saved.config.problem_type == MULTI_LABEL and (corpus.harmless or corpus.multi_label):
-        _start_head_from_harm(model, saved)
+        _start_head_from_harm(model, saved, Checkpoint.open(source).description)
     return model, tokenizer
 
 
 @torch.no_grad()
-def _start_head_from_harm(model: WindowedClassifier, saved: WindowedClassifier) -> None:
-    """Start each harmful label from the old label of the same name, or else from the first, most general one."""
+def _start_head_from_harm(model: WindowedClassifier, saved: WindowedClassifier, old: Description) -> None:
+    """Start each harmful label from the old label of the same name, or else from the most general one.
+
+    A label with a parent was predicted given that parent, so only its topmost ancestor can stand alone.
+    """
+    known = usual_names(list(old.labels))
     for row, label in model.config.id2label.items():
-        source = saved.config.label2id.get(label.lower(), 0)
+        name = known.get(class_key(label)) or most_general(old)
+        source = list(old.labels).index([name, *old.ancestors(name)][-1])
         harmful = label not in model.config.harmless_labels
         model.classifier.weight[row] = saved.classifier.weight[source] * harmful
         model.classifier.bias[row] = saved.classifier.bias[source] * harmful

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import torch
 
-from scripts.benchmark import detector, files, gpu, server, vocabulary_graph
+from scripts.benchmark import detector, files, fine_tuning, gpu, server, vocabulary_graph
 from scripts.bundled.sources import Sources
 from scripts.doc_sections import ROOT, write_section
 
 SECTIONS = {
     "detector": detector.measure,
     "score": files.measure_score,
-    "train": files.measure_train,
+    "train": fine_tuning.measure,
+    "pick": fine_tuning.measure_picking,
     "serve": server.measure,
     "soak": server.soak,
     "graph": vocabulary_graph.measure,
