@@ -13,13 +13,14 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import special
 
 from hf_offensive import Detector, Policy
 from hf_offensive.errors import CheckpointError, InputError
 from hf_offensive.inference.checkpoint import Checkpoint
 from hf_offensive.inference.detector import MAX_CHARACTERS
 from hf_offensive.inference.encoding import TextEncoder
-from hf_offensive.inference.torch_models import load_tokenizer
+from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.models.windows import Windowing
 from tests.frozen import FORMAT_1, edited, scores
 from tests.samples import FILLER, labelled_texts
@@ -161,6 +162,15 @@ def test_windows_cover_every_token_and_overlap(length, size, framed):
 def test_the_least_harmless_window_speaks_for_a_single_label_text():
     logits = np.array([[9, 0, 0], [0, 2, 1], [3, 2.5, 0]], dtype=np.float32)
     assert Windowing(8, 1, False, False, (0,)).choose(logits).tolist() == [1, 1, 1]
+
+
+def test_only_a_text_of_many_windows_is_discounted_and_torch_agrees(tiny, tmp_path):
+    model, texts = edited(tmp_path, long_text_discount=0.5), [FILLER * 3, TEXTS[-1]]
+    windows = len(tiny.description.windowing.plan(len(load_tokenizer(model)(texts[1]).input_ids))[0])
+    plain, discounted = (special.logit(scores(one.predict(texts))) for one in (tiny, Detector.load(model)))
+    np.testing.assert_allclose(plain - discounted, [[0] * 3, [0.5 * np.log(windows / 8)] * 3], atol=1e-4)
+    logits = load_model(model)(**load_tokenizer(model)(texts, padding=True, return_tensors="pt")).logits
+    np.testing.assert_allclose(logits.detach(), discounted, atol=1e-4)
 
 
 def test_own_thresholds_replace_the_checkpoints():

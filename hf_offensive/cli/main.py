@@ -24,8 +24,8 @@ from hf_offensive.cli import (
 from hf_offensive.errors import USER_ERRORS, needs_extra
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (predict.predict, score.score, serve.serve):
-    app.command()(command)
+for light in (predict.predict, score.score, serve.serve):
+    app.command()(light)
 for command in (
     pick.pick,
     train.train,

@@ -13,7 +13,7 @@ _UNJUDGED_SEVERITY = 0.25
 
 
 def _level(decision: Decision | str | None) -> int:
-    return DECISIONS.index(decision) if decision in DECISIONS else 0  # type: ignore[arg-type]
+    return DECISIONS.index(decision) if decision in DECISIONS else 0
 
 
 def unjudged(status: Status, scores: dict[str, float] | None = None, language: str | None = None) -> Prediction:

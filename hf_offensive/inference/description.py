@@ -85,6 +85,8 @@ class Description:
         size, graph = config.get("max_seq_length"), config.get("num_graph_embeddings", 0)
         if type(size) is not int or type(graph) is not int or size - graph < _SMALLEST_WINDOW:
             raise ValueError(f"max_seq_length must leave at least {_SMALLEST_WINDOW} positions for text, not {size!r}.")
+        if not is_probability(config.get("long_text_discount") or 0):
+            raise ValueError(f"long_text_discount must be a number from 0 to 1, not {config['long_text_discount']!r}.")
         labels = _labels(config)
         languages = _languages(config.get("language"))
         return cls(

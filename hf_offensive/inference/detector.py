@@ -50,7 +50,12 @@ class Detector:
             raise InputError(f"threads must be at least 1, not {threads}.")
         self.checkpoints, self.checkpoint = checkpoints, checkpoints[0]
         self.policy = Policy.of(policy)
-        self._options = {"policy": self.policy, "thresholds": thresholds, "device": device, "threads": threads}
+        self._options: dict[str, Any] = {
+            "policy": self.policy,
+            "thresholds": thresholds,
+            "device": device,
+            "threads": threads,
+        }
         self._harmful = list(dict.fromkeys(name for one in checkpoints for name in one.description.harmful))
         self._thresholds = self._checked(thresholds or {})
         self._rules = lru_cache(_POLICIES_REMEMBERED)(self._rules_under)

@@ -107,7 +107,7 @@ class Explainer:
         """Return the log-odds, whether each text would be held, and the token output."""
         scores = self._model.score(self._model.encoder.encode_cleaned(cleaned), self._pool, token_output)
         logits = scores.logits()
-        held = self._rule.flags(self._rule.probabilities(logits)).any(axis=1).tolist()
+        held: Any = self._rule.flags(self._rule.probabilities(logits)).any(axis=1).tolist()
         return self._rule.log_odds(logits), held, token_output and scores.per_token()
 
     def _propose(self, passages: list[_Passage]) -> list[bool]:

@@ -50,7 +50,8 @@ def without(text: str, parts: Collection[str]) -> str:
 
 def overwritten(text: str, ranges: Iterable[Range], filler: str) -> str:
     """Put `filler` in place of each character in `ranges`, which may overlap. Offsets stay as they are."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in sorted(ranges):
         if end > done:
             pieces += text[done:start], filler * (end - max(start, done))

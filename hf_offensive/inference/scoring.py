@@ -79,7 +79,7 @@ class Scores:
         for text in np.flatnonzero(counts > 1):
             own = windows[firsts[text] : firsts[text] + counts[text]]
             logits[text] = np.take_along_axis(own, self._windowing.choose(own)[None], axis=0)[0]
-        return logits
+        return logits - self._windowing.discount(counts, logits.shape[1])
 
     def per_token(self) -> list[NDArray[Any]]:
         """Return the token output for each text, the highest where windows overlap."""

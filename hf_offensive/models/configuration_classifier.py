@@ -12,6 +12,7 @@ class ClassifierConfig(PreTrainedConfig):
 
     Args:
         max_seq_length: The positions that the model reads at once. A longer text is scored in windows.
+        long_text_discount: Past eight windows, a text's log-odds fall by this times ln(windows / 8).
         class_weights: A loss weight for each class or, with several labels, for each label's positive cases.
         label_parents: `{label: the label that it implies}`. The head then predicts a label
             given its parent, and the model returns the unconditional logit, which never exceeds the parent's.
@@ -29,6 +30,7 @@ class ClassifierConfig(PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     max_seq_length: int = 128
+    long_text_discount: float = 0.0
     class_weights: list[float] | None = None
     label_parents: dict[str, str] | None = None
     label_meanings: dict[str, str] | None = None

@@ -139,4 +139,5 @@ def _text_logits(window_logits: Tensor, counts: list[int], windowing: Windowing)
     """Return `(texts, labels)`, each logit from the window that speaks for it."""
     values, edges = window_logits.detach().cpu().numpy(), np.cumsum([0, *counts])
     chosen = np.stack([start + windowing.choose(values[start:end]) for start, end in pairwise(edges)])
-    return window_logits.gather(0, torch.from_numpy(chosen).to(window_logits.device))
+    discount = torch.from_numpy(windowing.discount(np.array(counts), values.shape[1]))
+    return window_logits.gather(0, torch.from_numpy(chosen).to(window_logits.device)) - discount.to(window_logits)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MULTI_LABEL = "multi_label_classification"
+UNDISCOUNTED_WINDOWS = 8
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Windowing:
     """Whether each window repeats the text's first and last token, such as [CLS] and [SEP]."""
     multi_label: bool
     harmless: tuple[int, ...]
+    long_text_discount: float = 0.0
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Windowing":
@@ -32,6 +34,7 @@ class Windowing:
             framed=config["model_type"] == "vgcn_bert",
             multi_label=config.get("problem_type") == MULTI_LABEL,
             harmless=tuple(int(index) for index, label in config["id2label"].items() if label in harmless),
+            long_text_discount=config.get("long_text_discount") or 0.0,
         )
 
     def plan(self, length: int) -> tuple[NDArray[np.int64], int]:
@@ -57,6 +60,15 @@ class Windowing:
         widths = np.full_like(starts, width)
         windows = np.asarray(values)[self.positions(starts, widths, np.full_like(starts, len(values)))]
         return heads_within(windows, starts, widths) if name == "head_ids" else windows
+
+    def discount(self, windows: NDArray[Any], labels: int) -> NDArray[np.float32]:
+        """Return the log-odds to take from texts of so many windows, `(texts, labels)`.
+
+        The highest of many harmless windows is high by chance, so a long text would otherwise always be held.
+        """
+        harmful = np.isin(np.arange(labels), self.harmless, invert=True)
+        excess = np.log(np.maximum(windows / UNDISCOUNTED_WINDOWS, 1))
+        return (self.long_text_discount * excess[:, None] * harmful).astype(np.float32)
 
     def choose(self, logits: NDArray[np.float32]) -> NDArray[np.int64]:
         """Given one text's `(windows, labels)` logits, return the window that supplies each label's score.

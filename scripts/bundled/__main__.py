@@ -21,8 +21,8 @@ def build_and_install(build: Build, stages: dict[str, Stage], root: Path) -> Non
     # First, because the figures are measured through the package's own table.
     shutil.copyfile(build.product(stages["languages"]) / LANGUAGES_FILE, package / LANGUAGES_FILE)
     made = {name: build.product(stage) for name, stage in stages.items()}
-    figures = (made[f"{name}-figures"] for name in ("english", "previous", "peer"))
-    release.install_english(made["english"], *figures, root=root)
+    own, previous, peer = (made[f"{name}-figures"] for name in ("english", "previous", "peer"))
+    release.install_english(made["english"], own, previous, peer, root=root)
     release.install_multilingual(made["multilingual"], made["multilingual-figures"], root=root)
 
 

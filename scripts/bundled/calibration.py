@@ -95,9 +95,13 @@ def cheapest_thresholds(
 
     for label in [*ranges] * _SWEEPS:
         passes_others = np.prod([passes(other, value) for other, value in chosen.items() if other != label], axis=0)
-        grid = np.linspace(*special.logit(ranges[label]), 60)
+        grid = np.linspace(special.logit(ranges[label][0]), special.logit(ranges[label][1]), 60)
         chosen[label] = grid[((1 - passes(label, grid[:, None]) * passes_others) @ costs).argmin()]
     return {label: round(float(special.expit(value)), 4) for label, value in chosen.items()}
+
+
+def reached(scores: pd.DataFrame, thresholds: Thresholds) -> pd.Series:
+    return (scores[list(thresholds)] >= pd.Series(thresholds)).any(axis=1)
 
 
 def with_children(thresholds: Thresholds) -> Thresholds:
@@ -121,6 +125,6 @@ def block_thresholds(
     start, ranges = dict.fromkeys(BLOCKING, 0.9), dict.fromkeys(BLOCKING, (0.6, 0.998))
     for price in np.geomspace(2, 200, 25):
         thresholds = cheapest_thresholds(scores, price * wrong - right, start, ranges)
-        if acceptable((scores[list(thresholds)] >= pd.Series(thresholds)).any(axis=1).to_numpy()):
+        if acceptable(reached(scores, thresholds).to_numpy()):
             break
     return thresholds

@@ -1,10 +1,8 @@
 """One resumable run of `Trainer`, as every training stage uses it."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from transformers import TrainerCallback
 from transformers.trainer_utils import get_last_checkpoint
 
 from hf_offensive.hub.export import update_config
@@ -23,7 +21,7 @@ _EVERY_STAGE = {
 }
 
 
-def fit(start: Start, data: Any, scratch: Path, callbacks: Sequence[TrainerCallback] = (), **arguments: Any) -> None:
+def fit(start: Start, data: Any, scratch: Path, **arguments: Any) -> None:
     """Train the model in place, going on from the last checkpoint in `scratch`."""
     model, tokenizer = start
     given = _EVERY_STAGE | {"model_type": model.config.model_type, "output_dir": str(scratch)} | arguments
@@ -32,7 +30,6 @@ def fit(start: Start, data: Any, scratch: Path, callbacks: Sequence[TrainerCallb
         args=resolve(given | {"model_name_or_path": None}).training,
         processing_class=tokenizer,
         train_dataset=data,
-        callbacks=list(callbacks),
     )
     scratch.mkdir(parents=True, exist_ok=True)
     trainer.train(resume_from_checkpoint=get_last_checkpoint(str(scratch)))

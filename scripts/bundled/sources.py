@@ -50,8 +50,8 @@ class Sources:
     def _cases_dir(self) -> Path:
         return self.data_dir.resolve().parent / "cases"
 
-    def _read(self, name: str, **options: object) -> pd.DataFrame:
-        return read_published(self.data_dir, name, **options)
+    def _read(self, name: str) -> pd.DataFrame:
+        return read_published(self.data_dir, name)
 
     def _lines(self, name: str) -> list[str]:
         return (self.data_dir / name).read_text("utf-8").split("\n")

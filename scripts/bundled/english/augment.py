@@ -15,7 +15,7 @@ from scripts.bundled.sources import Sources, word_counts
 _HARMLESS_BELOW = 0.12
 _EVERYDAY = ("tweets", "jigsaw", "olid", "sentences", "goemotions", "wiki_context", "toxichat")
 # How often each text of a source is read in one round.
-COPIES = {"written": 4, "olid": 3, "jigsaw": 0.6, "toxic_spans": 1, "dynahate": 1.5, "hatemoji": 1, "hatexplain": 0.5}
+COPIES = {"written": 2.5, "olid": 3, "jigsaw": 0.6, "toxic_spans": 1, "dynahate": 1.5, "hatemoji": 1, "hatexplain": 0.5}
 COPIES |= {"edos": 1, "stormfront": 1, "sbic": 2, "toxichat": 1, "wiki_context": 0.5, "convabuse": 2, "aegis": 1}
 COPIES |= {"ailuminate": 1, "realtoxicity": 1, "davidson": 0.3, "tweets": 0.3, "goemotions": 1.5, "sentences": 0.4}
 # Certainty about written text spills over to sentences that only resemble it.
@@ -68,16 +68,20 @@ class Augmenter:
         rude = self._everyday.query("words <= 20 and insult > 0.7")
         harmless = self._written[self._written.worst < _HARMLESS_BELOW]
         # An attack stays one among kind words, and harmless sentences do not add up to one.
-        filler = pd.concat([self._draw(self._calm.query("words <= 40"), 2 * len(harmless)), harmless])
-        for others, share in ((1, 0.5), (2, 0.2), (4, 0.1), (7, 0.06)):
-            core = self._sample(pd.concat([self._written, self._draw(rude, len(self._written) // 6)]), share)
+        filler = pd.concat(
+            [self._draw(self._calm.query("words <= 22"), 3 * len(harmless)), harmless.query("words <= 22")]
+        )
+        messages = self._written.query("words <= 30")
+        cores = pd.concat([messages, messages.query("worst > 0.9"), self._draw(rude, len(messages) // 6)])
+        for others, share in ((1, 0.5), (2, 0.35), (3, 0.2)):
+            core = self._sample(cores, share)
             yield self._joined([core, *(self._draw(filler, len(core)) for _ in range(others))])
-        # A long text is held if any of its windows is, so harmless ones must be very sure.
-        prose = pd.concat([filler, self._draw(self._calm.query("words <= 60"), len(filler))])
-        yield self._joined([self._draw(prose, len(self._rows) // 40) for _ in range(6)])
+        # A long text is held if any of its windows is, and a window starts anywhere.
+        prose = self._joined([self._draw(self._calm.query("words <= 60"), len(self._rows) // 30) for _ in range(4)])
+        yield prose.assign(text=[" ".join(text.split()[4:50]) or text for text in prose.text])
         # Repetition is no more harmful than one copy, and no better a hiding place.
         repeated = self._draw(filler.query("words <= 12"), len(self._written) // 25)
-        counts = (self._writer.draw.randint(2, 100 // words) for words in repeated.words)
+        counts = (self._writer.draw.randint(2, 50 // words) for words in repeated.words)
         repeated = repeated.assign(
             text=[" ".join([text] * count) for text, count in zip(repeated.text, counts, strict=True)]
         )

@@ -16,7 +16,7 @@ from scripts.bundled.sources import Sources, at_most, word_counts
 
 _PARSED = {"olid": 6000, "goemotions": 7000, "dynahate": 4000}
 # A longer text would pad its whole batch, and its sentences are in the pool.
-_MOST_TOKENS = 256
+_MOST_TOKENS = 172
 
 
 def parse_sample(sources: Sources, start: Path, output: Path) -> None:

@@ -130,31 +130,27 @@ def shared_figures(judge: Judge, sources: Sources) -> list[Figure]:
     return [figure for measure in measures for figure in measure(judge, sources)]
 
 
-def _long_text(parts: Sequence[str], characters: int, draw: random.Random) -> list[str]:
+def long_text(parts: Sequence[str], characters: int, draw: random.Random) -> list[str]:
     chosen: list[str] = []
     while sum(map(len, chosen)) < characters:
         chosen.append(draw.choice(parts))
     return chosen
 
 
-def long_text_figures(judge: Judge, sources: Sources, split: str = "test") -> Iterator[Figure]:
-    jigsaw, draw = sources.jigsaw[split], random.Random(0)
+def long_text_figures(judge: Judge, sources: Sources) -> Iterator[Figure]:
+    jigsaw, draw = sources.jigsaw["test"], random.Random(0)
     civil = jigsaw.text[(jigsaw.toxic == 0) & (jigsaw.text.str.len() < 600)]
     allowed = civil[~judge(civil).is_held.to_numpy()].tolist()
-    insults = (
-        _cases(sources).query("kind == 'insult'").text
-        if split == "test"
-        else sources.written("dev", "en").query("tags == 'insult'").text
-    )
+    insults = _cases(sources).query("kind == 'insult'").text
     posts = []
     for insult in insults[judge(insults).is_blocked.to_numpy()] if len(insults) else ():
-        for post in (_long_text(allowed, _POST_CHARACTERS, draw) for _ in range(3)):
+        for post in (long_text(allowed, _POST_CHARACTERS, draw) for _ in range(3)):
             posts.append(" ".join([*post[: len(post) // 2], insult, *post[len(post) // 2 :]]))
     if posts:
         yield Figure("long-texts", "insult_allowed", 1 - judge(posts).is_held.mean())
-    everyday = sources.splits("holistic_bias")[split].text.tolist()
+    everyday = sources.splits("holistic_bias")["test"].text.tolist()
     for metric, parts in (("allowed_comments_held", allowed), ("everyday_held", everyday)):
-        texts = [" ".join(_long_text(parts, _LONGEST_CHARACTERS, draw)) for _ in range(_LONG_TEXTS)]
+        texts = [" ".join(long_text(parts, _LONGEST_CHARACTERS, draw)) for _ in range(_LONG_TEXTS)]
         yield Figure("long-texts", metric, judge(texts).is_held.mean())
 
 
@@ -182,7 +178,7 @@ def own_figures(detector: Detector, sources: Sources) -> Iterator[Figure]:
     yield Figure("toxic-spans", "character_f1", span_f1(detector, sources.toxic_spans["test"]))
     tweets = pd.concat(sources.olid.values()).text
     yield Figure(
-        "olid-a", "routed_elsewhere", np.mean([detector.route(text).readers != ((0, "en"),) for text in tweets])
+        "olid-a", "routed_elsewhere", float(np.mean([detector.route(text).readers != ((0, "en"),) for text in tweets]))
     )
     yield Figure("olid-a", "parser_agreement_on_development", _parser_agreement(detector, at_most(olid, 600).text))
 

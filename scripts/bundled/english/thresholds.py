@@ -1,18 +1,22 @@
 """The English model's calibration and thresholds."""
 
+import random
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from hf_offensive.evaluation.calibration import balanced_threshold
 from hf_offensive.evaluation.metrics import macro_f1
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
+from hf_offensive.models.windows import UNDISCOUNTED_WINDOWS
 from scripts.bundled import calibration
 from scripts.bundled.calibration import share_cost
 from scripts.bundled.english.grammar import Writer
+from scripts.bundled.english.scorecard import long_text
 from scripts.bundled.fitting import save_compactly
 from scripts.bundled.labels import JIGSAW_LABELS, LABELS, TARGETS
 from scripts.bundled.sources import Sources
@@ -27,6 +31,10 @@ _OLID_COSTS = {0: 0.9, 1: -0.6}
 _MOST_RISE = 0.08
 _HARMS = ("insult", "threat", "hate", "sexual", "self_harm")
 _LOWEST_REVIEW = 0.12
+_LONG_TEXTS, _LONGEST_CHARACTERS, _CHARACTERS_A_WINDOW = 100, 20_000, 230
+_MOST_LONG_TEXTS_HELD = 0.03
+# More would let an attack be hidden by padding.
+_MOST_DISCOUNT = 0.5
 _MOST_WRONGLY_BLOCKED = 0.004
 _LEAST_BLOCK_PRECISION = 0.96
 
@@ -54,8 +62,24 @@ def calibrate_student(sources: Sources, student: Path, output: Path) -> None:
     lines = calibration.platt_lines(truth, raw, lambda label: _weights(dev, label))
     model = load_model(student)
     calibration.fold_lines(model, lines)
-    model.config.update(_decision_rule(dev, calibration.calibrated(raw, lines)))
+    scores = calibration.calibrated(raw, lines)
+    rule = _decision_rule(dev, scores)
+    allowed = dev.text[civil & ~calibration.reached(scores, rule["thresholds"])].tolist() or dev.text[civil].tolist()
+    model.config.update(rule | {"long_text_discount": _long_text_discount(student, allowed, lines, rule["thresholds"])})
     save_compactly((model, load_tokenizer(student)), output)
+
+
+def _long_text_discount(
+    student: Path, comments: list[str], lines: calibration.Lines, thresholds: dict[str, float]
+) -> float:
+    """Return the least discount at which nearly all of the longest harmless texts are allowed."""
+    draw = random.Random(0)
+    texts = [" ".join(long_text(comments, _LONGEST_CHARACTERS, draw)) for _ in range(min(_LONG_TEXTS, len(comments)))]
+    scores = calibration.calibrated(calibration.model_scores(student, texts), lines)
+    margins = (special.logit(scores) - special.logit(pd.Series(thresholds))).max(axis=1)
+    windows = _LONGEST_CHARACTERS / _CHARACTERS_A_WINDOW
+    needed = margins.quantile(1 - _MOST_LONG_TEXTS_HELD) / np.log(windows / UNDISCOUNTED_WINDOWS)
+    return round(float(np.clip(needed, 0, _MOST_DISCOUNT)), 3)
 
 
 def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:

@@ -23,6 +23,8 @@ from scripts.bundled.labels import LABEL_SETTINGS, LABELS
 from scripts.bundled.sources import Sources
 
 FEATURES_FILE = "token_features.npy"
+# A small network loses one insult among a hundred harmless words.
+WINDOW = 64
 _MORE_WORDS = 14_000
 _COMPONENTS = 160
 _NEW_LABEL_LOGIT = -4.0
@@ -88,9 +90,10 @@ def prepare_student(
         weights[name] = torch.stack([weights[name][rows[label]] if label in rows else blank for label in LABELS])
     vocabulary = {token: index for index, token in enumerate(tokens)}
     tokenizer.backend_tokenizer.model = models.WordPiece(vocabulary, unk_token=tokenizer.unk_token)
+    tokenizer.model_max_length = WINDOW
     tokenizer.normalizer.settings.pop("foreign_words", None)
     settings = label_settings(Corpus({}, LABELS, multi_label=True)) | LABEL_SETTINGS
-    settings |= {"vocab_size": len(tokens), "vocabulary_sha256": vocabulary_hash(vocabulary)}
+    settings |= {"max_seq_length": WINDOW, "vocab_size": len(tokens), "vocabulary_sha256": vocabulary_hash(vocabulary)}
     settings |= dict.fromkeys(["thresholds", "block_thresholds", "conditional_thresholds"])
     model = type(old)(type(old.config).from_dict(old.config.to_dict() | settings))
     model.load_state_dict(weights)

@@ -47,6 +47,7 @@ def _with_graph(sources: Sources, adapted: Path, mixture: pd.DataFrame) -> Start
     model.get_input_embeddings().store(plain.get_input_embeddings().weight[kept])
     model.vgcn_bert.set_graph(compact_graph(tokenizer.content_ids(texts), tokenizer))
     # At the usual scale the graph's embedding would start as nothing beside the position's, and stay so.
+    assert model.vgcn_bert.graph is not None
     torch.nn.init.normal_(model.vgcn_bert.graph.projection.weight, std=0.25)
     return model, tokenizer
 

@@ -10,7 +10,7 @@ from scipy import special
 
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from scripts.bundled import calibration
-from scripts.bundled.calibration import Thresholds, share_cost
+from scripts.bundled.calibration import Thresholds, reached, share_cost
 from scripts.bundled.fitting import save_compactly
 from scripts.bundled.labels import CANDIDATE_LANGUAGES, LABELS, LANGUAGES
 from scripts.bundled.multilingual.mixture import labelled
@@ -55,14 +55,10 @@ def _moved(thresholds: Thresholds, shift: float) -> Thresholds:
     return {label: round(float(special.expit(special.logit(value) + shift)), 4) for label, value in thresholds.items()}
 
 
-def _reached(scores: pd.DataFrame, thresholds: Thresholds) -> pd.Series:
-    return (scores[list(thresholds)] >= pd.Series(thresholds)).any(axis=1)
-
-
 def _own_thresholds(dev: pd.DataFrame, scores: pd.DataFrame, shared: Thresholds) -> Thresholds:
     """Move all of a language's thresholds together. Its data could not support more than that one number."""
     costs = _costs(dev)
-    totals = np.array([_reached(scores, _moved(shared, shift)) @ costs for shift in _SHIFTS])
+    totals = np.array([reached(scores, _moved(shared, shift)) @ costs for shift in _SHIFTS])
     smoothed = np.convolve(np.pad(totals, 2, "edge"), np.ones(5) / 5, "valid")
     return _moved(shared, _SHIFTS[(smoothed + _COST_OF_A_SHIFT * _SHIFTS**2).argmin()])
 
@@ -86,7 +82,7 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame, output: Path) -> dic
     own, figures = {}, {}
     for code, rows in dev.groupby("lang"):
         own[code] = _own_thresholds(rows, scores.loc[rows.index], shared)
-        figures[code] = _gate_figures(rows, _reached(scores.loc[rows.index], own[code]))
+        figures[code] = _gate_figures(rows, reached(scores.loc[rows.index], own[code]))
     (output / GATE_FILE).write_text(json.dumps(figures, indent=1), "utf-8")
     passed = [code for code in CANDIDATE_LANGUAGES if code in figures and passes_gate(figures[code])]
     languages = [*LANGUAGES, *passed, "en"]
