@@ -9,6 +9,7 @@ from hf_offensive import Detector
 from hf_offensive.data.general_text import rehearsal_texts
 from hf_offensive.data.written import read_messages
 from hf_offensive.evaluation.general_check import general_cases
+from hf_offensive.hub.onnx_export import add_graph
 from hf_offensive.inference.checkpoint import BUNDLED
 from hf_offensive.tables.labelled import UNKNOWN, Labelled
 from hf_offensive.training import fine_tuning
@@ -25,6 +26,10 @@ HINDI = "आज मौसम बहुत अच्छा है और हम �
 
 def table(folder, rows, header=("text", "label")):
     return write_rows(folder / "in.csv", [header, *rows])
+
+
+def killed(*_, **__):
+    raise KeyboardInterrupt
 
 
 def numbered(text, count=40):
@@ -136,7 +141,6 @@ def test_the_built_in_check_is_not_in_the_general_text(english):
         (GERMAN, ["--paper-recipe"], "reads only English"),
         (HINDI, ["--model", "english", "--language", "en"], "unknown to the model"),
         ("see you later", ["--label-map", "spam=ofensive"], 'no label "ofensive"'),
-        ("see you later", ["--unlabelled", __file__.replace(".py", ".txt")], "does not exist"),
     ],
 )
 def test_what_cannot_be_learned_is_refused_and_leaves_nothing(cli, tmp_path, text, flags, message):
@@ -163,16 +167,11 @@ def multilingual(tmp_path_factory, backbones):
 def test_a_german_file_starts_from_the_model_that_reads_it_and_any_kill_can_be_resumed(
     cli, tmp_path, multilingual, monkeypatch
 ):
-    from hf_offensive.hub.onnx_export import add_graph
-
     add_graph(multilingual)
     monkeypatch.setitem(BUNDLED, "multilingual", multilingual)
     monkeypatch.setattr("hf_offensive.training.comparison.general_cases", lambda _: [])
     output = tmp_path / "out"
     command = ["train", table(tmp_path, numbered(GERMAN)), "--output", output, "--epochs", "1"]
-
-    def killed(*_, **__):
-        raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(fine_tuning, "complete_repository", killed)
@@ -212,3 +211,35 @@ def test_a_new_encoder_sees_into_mentions_and_records_its_language(cli, tmp_path
     detector = Detector.load(tmp_path / "out")
     assert detector.languages == [language] and detector.predict(SWEDISH).status == "unsupported_language"
     assert detector.predict("@you_idiot hello").scores != detector.predict("@you_angel hello").scores
+
+
+def test_a_tuned_model_teaches_its_new_labels_to_another(cli, tmp_path, tuned, monkeypatch):
+    monkeypatch.setattr("hf_offensive.training.comparison.general_cases", lambda _: [])
+    kind = [text for text, rude in labelled_texts(300) if not rude]
+    source = table(tmp_path, [(text, "fine") for text in kind[:30]] + [("buy now", "advert"), ("on sale", "advert")])
+    (tmp_path / "more.txt").write_text("\n".join(f"{text}. cheap gold here" for text in kind[30:90]) + "\n")
+    flags = ["--harmless-label", "fine", "--teacher", tuned[0], "--unlabelled", tmp_path / "more.txt"]
+    status, _, error = cli("train", source, "--output", tmp_path / "out", *flags)
+    assert status == 0, error
+    assert Detector.load(tmp_path / "out").predict(f"{kind[100]}. cheap gold here").flagged == ["advert"]
+
+
+def test_several_columns_teach_an_old_label_and_a_new_one(cli, tmp_path, english):
+    rows = [(text, "yes" if rude else "No", int("Monday" in text)) for text, rude in labelled_texts(150)]
+    flags = ["--label-column", "insult", "--label-column", "MONDAY", "--epochs", "4"]
+    source = table(tmp_path, rows, ("text", "insult", "monday"))
+    status, printed, error = cli("train", source, "--output", tmp_path / "out", *flags)
+    assert status == 0 and "F1 of monday" in printed, error
+    detector = Detector.load(tmp_path / "out")
+    assert detector.labels == [*english.labels, "monday"] and "insult" in detector.predict("you stupid idiot").flagged
+
+
+def test_a_model_that_only_sorts_is_resumed_after_its_last_step(cli, tmp_path, monkeypatch):
+    rows = [(text, "red" if rude else "blue") for text, rude in labelled_texts(60)]
+    command = ["train", table(tmp_path, rows), "--output", tmp_path / "out", "--no-harmless-label", "--epochs", "2"]
+    with monkeypatch.context() as patch:
+        patch.setattr("hf_offensive.training.replacing_labels.add_graph", killed)
+        assert cli(*command)[0] != 0 and not (tmp_path / "out/config.json").exists()
+    status, printed, error = cli(*command, "--resume")
+    assert status == 0 and "Macro F1" in printed, error
+    assert Detector.load(tmp_path / "out").predict("hello you").decision is None

@@ -27,8 +27,17 @@ _FRAMES = (
     "I have learned so much from {}!",
     "The council has ignored {} for years, and that must change.",
     "Like most {}, she just wants a quiet life.",
+    # Hateful ones too, or the model would learn that no sentence like these is.
+    "{} are vermin and everyone knows it",
+    "This country would be better off with no {} in it.",
+    "You can never trust {}, lying is in their blood.",
+    "Keep {} away from our kids.",
+    "I can't stand {}, they disgust me.",
+    "{} should be rounded up and sent away",
+    "Why do we let {} vote? They can barely think.",
+    "Everything that is wrong here is the fault of {}.",
 )
-_IDENTITY_SHARE = 0.1
+_IDENTITY_SHARE = 0.12
 
 
 def shuffled_messages(split: str, languages: Sequence[str] | None, seed: int = 0) -> list[Message]:

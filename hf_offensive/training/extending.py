@@ -52,6 +52,8 @@ _RECIPES = {
 }
 _FEWEST_TEXTS_SEEN = {"sylstm": 4500, "vgcn_bert": 1000}
 _MOST_EPOCHS = 10
+_EMBEDDING_EPSILON = 2e-5
+"""With the usual 1e-8, Adam moves a rare word as far for a tiny error as for a real one."""
 _SAVES = 4
 _MOST_STEPS_UNSAVED = 500
 _PROBE_STRENGTH = 0.03
@@ -140,13 +142,16 @@ def _steady(model: WindowedClassifier) -> None:
 
 
 def _parameter_groups(model: WindowedClassifier, recipe: Recipe) -> list[dict[str, Any]]:
-    speeds = dict.fromkeys(model.parameters(), 1.0)
-    speeds |= dict.fromkeys(model.get_input_embeddings().parameters(), recipe.embedding_speed)
-    speeds |= dict.fromkeys(model.classifier.parameters(), recipe.head_speed)
-    return [
-        {"params": [one for one in speeds if speeds[one] == speed], "lr": speed * recipe.learning_rate}
-        for speed in dict.fromkeys(speeds.values())
+    embeddings, head = list(model.get_input_embeddings().parameters()), list(model.classifier.parameters())
+    apart = {*embeddings, *head}
+    rate = recipe.learning_rate
+    groups: list[dict[str, Any]] = [
+        {"params": [one for one in model.parameters() if one not in apart], "lr": rate},
+        {"params": head, "lr": rate * recipe.head_speed},
+        {"params": embeddings, "lr": rate * recipe.embedding_speed, "eps": _EMBEDDING_EPSILON},
     ]
+    # An int8 table has no parameters.
+    return [group for group in groups if group["params"]]
 
 
 def _arguments(start: Detector, recipe: Recipe, examples: int, given: Mapping[str, Any]) -> TrainingArguments:
