@@ -13,6 +13,9 @@ both = pytest.mark.parametrize("normalizer", [ROBUST, ANY_SCRIPT], ids=["english
 _DECORATION = [
     "<b>",
     "</b>",
+    "<p>",
+    "<3",
+    "<label for=a>",
     '<a href="x y">',
     "[i]",
     "&c",
@@ -37,6 +40,7 @@ _DECORATION = [
         ("§agood mor§bning", "good morning"),
         ("\x1b[31mgood\x1b[0m ^1morning", "good morning"),
         ("<p>good</p><p>mor<em>n</em>ing</p>", "good morning"),
+        ("<red>go</red>od morning", "good morning"),
         ("[b]go[/b]od **mor**ning", "good morning"),
         ('go<font title="morning">od', 'good title = " morning "'),
         ("ƃuᴉuɹoɯ pooƃ", "good morning"),
@@ -51,6 +55,7 @@ def test_decoration_is_seen_through(normalizer, text, cleaned):
 @both
 def test_symbols_between_words_are_read_after_them(normalizer):
     assert normalizer.clean("have👏a👏good 👏 day") == normalizer.clean("have a good day 👏")
+    assert normalizer.clean("good mor👏ning") == normalizer.clean("good morning 👏")
 
 
 @both

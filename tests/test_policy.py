@@ -87,7 +87,10 @@ def test_severity_puts_threats_above_insults_above_swearing_and_reasons_are_what
     [
         *((f"what a {word}!", word) for word in ("zorp", "Z0RP", "z o r p", "z.o.r.p", "zoooorrrp", "z*rp", "zörp")),
         *((f"{word}'s", word) for word in ("ｚｏｒｐ", "zоrр", "zo\u200brp", "CABRON", "c4brón")),
-        ("see https://example.org/big-zorp", "https://example.org/big-zorp"),
+        ("see https://example.org/big-zorp", "zorp"),
+        *((text, "zorp") for text in ("sooo-zorp-like", "@zorp99", "zorp™", "big..zorp")),
+        *((text, "z o r p") for text in ("u r a z o r p", "z o r p, a friend")),
+        ("#BigZorp", "Zorp"),
         ("dɹoz ɐ ǝɹɐ noʎ", "dɹoz"),
         ("ну бл1н", "бл1н"),
         ("你这个笨 蛋啊", "笨 蛋"),
@@ -111,16 +114,38 @@ def test_a_term_matches_whole_words_only_and_the_longer_phrase_wins(silent, text
 
 
 def test_the_gravest_term_decides_and_a_phrase_matches_across_spacing(silent):
-    for text in ("Cheap   GOLD here", "#CheapGold", "cheap-g0ld", "cheap👏gold👏now"):
+    for text in (
+        "Cheap   GOLD here",
+        "#CheapGold",
+        "cheap-g0ld",
+        "cheap👏gold👏now",
+        "“cheap” — #gold",
+        "cheap 👏 gold",
+    ):
         prediction = silent.predict(text)
         assert (prediction.decision, prediction.reasons) == ("review", ["cheap gold"])
     assert silent.predict("cheap gold, zorp").reasons == ["zorp"]
     assert silent.predict("zorp", policy=Policy()).decision == "allow"
 
 
+@pytest.mark.parametrize(
+    ("term", "caught", "spared"),
+    [
+        ("https://bit.ly/abc123", "see bit.ly/abc123", "see https://bit.ly/xyz, what a url"),
+        ("kkk", "the KKKK", "kk see you"),
+        ("c++", "I write C++", "vitamin c"),
+        ("@bob1", "hi @Bob1", "hi @bob2 and bob1"),
+        ("god", "g0d", "so gooood"),
+    ],
+)
+def test_cleaning_never_widens_a_term(silent, term, caught, spared):
+    assert [one.held for one in silent.predict([caught, spared], policy=Policy(block=[term]))] == [True, False]
+
+
 def test_an_allowed_term_is_no_pass_for_the_rest(detector):
     games = Policy(allow=["moron"])
     assert detector.predict("you moron").held and not detector.predict("you m0r0n", policy=games).held
+    assert detector.predict("fuuuck-you-moron", policy=games).held
     assert detector.predict("I will find you and stab you, moron", policy=games).held
 
 
@@ -150,6 +175,8 @@ def test_nothing_is_ignored_by_default(silent):
         ("Fuck you and your gay team, ZORP.", "**** you and your gay team, ****."),
         ("what a sh1tty, f u c k i n g day", "what a ******, * * * * * * * day"),
         ("abso-fucking-lutely <b>sh</b>it", "abso-*******-lutely <b>**</b>**"),
+        ("holy-shiiit-that https://a.example/wtf-is?id=7", "holy-******-that https://a.example/***-is?id=7"),
+        ("what a f u c k i n g day", "what a * * * * * * * day"),
         ("Esto es una mierda, de verdad", "Esto es una ******, de verdad"),
         ("какая же ты сука", "какая же ты ****"),
         ("Shiitake from Scunthorpe, a classic cocktail, the zorp club", None),
@@ -163,6 +190,7 @@ def test_masking_stars_swearing_and_blocked_terms_and_nothing_else(silent, text,
 def test_a_word_with_an_innocent_sense_is_starred_only_in_a_rude_text(detector):
     assert detector.mask("stop being such a dick") == "stop being such a ****"
     assert detector.mask("Mind you don't prick your finger on the needle.").count("*") == 0
+    assert detector.mask("Il est trop tard pour le train.").count("*") == 0
 
 
 @given(text=messy_text)

@@ -1,11 +1,15 @@
 """Naming a text's language, and sending it to the model that reads it."""
 
+from statistics import mean
+
 import pytest
 
 from hf_offensive import Detector
 from hf_offensive.data.corpus import text_key
 from hf_offensive.errors import InputError
+from hf_offensive.inference.masking import read_word_list
 from hf_offensive.inference.reading import language_identifier
+from scripts.bundled.labels import LANGUAGES
 from tests.frozen import edited
 from tests.samples import FILLER
 
@@ -35,12 +39,20 @@ MIXED = "I told them yesterday that we would come, aber leider haben wir keine Z
         ("you are such a pendejo and everyone knows it", "en", "es"),
         ("what are you doing, сука", "en", "ru"),
         (MIXED, "en", "de"),
+        (FILLER + "Wir warten draußen.", "en", "de"),
+        (FILLER + "また明日会いましょう", "en", "ja"),
+        (f"{GERMAN} {GERMAN} Dziękuję bardzo za wszystkie wasze wiadomości.", "de", "pl"),
+        ("§cWir §ctreffen §cuns &amorgen", "de", None),
+        ("https://t.co/abc，今天天气很好", "zh", None),
+        ("&#1087;&#1088;&#1080;&#1074;&#1077;&#1090; %D0%B4%D1%80%D1%83%D0%B3", "ru", None),
+        ("wir_treffen_uns_morgen", "de", None),
+        ("#Arschloch", "de", None),
         (FILLER * 100 + GERMAN * 3, "en", "de"),
     ],
     ids=lambda value: ascii(str(value)[:20]),
 )
 def test_a_language_is_named(text, main, other):
-    assert language_identifier().identify(text) == (main, other)
+    assert language_identifier().identify(text) == (main, tuple((other or "").split()))
 
 
 @pytest.mark.parametrize(
@@ -55,11 +67,18 @@ def test_a_language_is_named(text, main, other):
         "уou аrе а mоrоn",
         "call self._der_value.get(ret) and check wlan.ssid",
         "die die die",
+        "ʞɹoʍ ʇɐǝɹƃ ʎɹǝʌ ǝɯos sᴉ sᴉɥʇ",
         "12:30 👍",
     ],
 )
 def test_names_slang_loans_faces_code_and_disguises_stay_english(text):
-    assert language_identifier().identify(text) == ("en", None)
+    assert language_identifier().identify(text) == ("en", ())
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+def test_nearly_every_listed_swear_word_alone_leaves_the_english_model(code):
+    words = [term for term, kind in read_word_list(code) if kind == "swearing" and term.isalpha() and len(term) > 3]
+    assert mean(language_identifier().identify(word.capitalize()) != ("en", ()) for word in words) >= 0.9
 
 
 @pytest.fixture(scope="module")
@@ -123,8 +142,8 @@ def test_a_stated_language_replaces_detection_and_must_be_a_code(models):
 def test_the_second_bundled_model_loads_only_when_a_text_needs_it():
     detector = Detector.load()
     detector.predict(["hello", SWEDISH], explain=True)
-    assert not detector._models[1].loaded
-    assert detector.predict(GERMAN).status == "ok" and detector._models[1].loaded
+    assert detector._models[1]._parts is None
+    assert detector.predict(GERMAN).status == "ok" and detector._models[1]._parts
 
 
 def test_the_key_for_copies_keeps_vowel_signs():

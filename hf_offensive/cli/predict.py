@@ -52,7 +52,7 @@ def predict(
 def _standard_input(encoding: str) -> Iterator[str]:
     try:
         # Not sys.stdin itself, which Python cannot close at exit while a thread still waits on it.
-        with open(sys.stdin.fileno(), encoding=encoding, closefd=False) as lines:
+        with open(sys.stdin.fileno(), encoding=encoding, newline="\n", closefd=False) as lines:
             yield from (line.removeprefix("\ufeff").rstrip("\r\n") for line in lines)
     except (UnicodeError, LookupError) as error:
         raise InputError(f"Standard input does not decode: {error}. Pass --encoding with its encoding.") from error

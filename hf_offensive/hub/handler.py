@@ -66,9 +66,9 @@ class EndpointHandler:
 
     def _is_foreign(self, text: str) -> bool:
         """Whether some of a text is in a language that the model does not read."""
-        main, other = self._identifier.identify(text)
-        if main == "en" and other is None and "en" not in self._languages:
+        main, others = self._identifier.identify(text)
+        if main == "en" and not others and "en" not in self._languages:
             # English also stands for a text that shows no language, such as a number or an emoji.
             return self._identifier.shows_english(text)
         # English words are everywhere, and their presence does not make a text unreadable.
-        return main not in self._languages or other not in (None, "en", *self._languages)
+        return main not in self._languages or not {*others} <= {"en", *self._languages}

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, overload
+from weakref import WeakKeyDictionary, proxy
 
 from joblib import cpu_count
 
@@ -24,10 +25,11 @@ __all__ = ["MAX_CHARACTERS", "Detector", "ModelSource", "PolicySource"]
 
 ModelSource = str | Path | Sequence[str | Path] | None
 PolicySource = Policy | str | Path | None
+Rules = Callable[[int, str | None], Rule]
 
 # Below this, starting threads costs more than they save.
 _FEWEST_THREADED_CHARACTERS = 2000
-_POLICIES_REMEMBERED = 256
+_RULES_REMEMBERED = 256
 _RUDE_LABELS = (SWEARING, "insult", "hate", "sexual")
 _RUDE_SCORE = 0.2
 
@@ -58,8 +60,8 @@ class Detector:
         }
         self._harmful = list(dict.fromkeys(name for one in checkpoints for name in one.description.harmful))
         self._thresholds = self._checked(thresholds or {})
-        self._rules = lru_cache(_POLICIES_REMEMBERED)(self._rules_under)
-        self._rules(self.policy)
+        self._rules: WeakKeyDictionary[Policy, Rules] = WeakKeyDictionary()
+        self._rules_under(self.policy)
         self._router = Router([checkpoint.description for checkpoint in checkpoints])
         self._models = [Model(one, device=str(device), threads=threads or cpu_count()) for one in checkpoints]
         # A fault in the user's own files must show now. A bundled model can wait until a text needs it.
@@ -105,20 +107,25 @@ class Detector:
                 raise InputError(f'The threshold for "{label}" must be a number from 0 to 1, not {value!r}.')
         return {label: float(value) for label, value in thresholds.items()}
 
-    def _rules_under(self, policy: Policy) -> Callable[[int, str | None], Rule]:
+    def _rules_under(self, policy: Policy) -> Rules:
+        if known := self._rules.get(policy):
+            return known
         policy.check_labels(self._harmful, SWEARING)
         descriptions, thresholds = [checkpoint.description for checkpoint in self.checkpoints], self._thresholds
 
-        @cache
-        def rule(model: int, language: str | None) -> Rule:
-            return Rule(descriptions[model], language=language, thresholds=thresholds, policy=policy)
+        # Weakly, so that a policy of many terms is freed when its caller is done with it.
+        weak = proxy(policy)
 
-        return rule
+        @lru_cache(_RULES_REMEMBERED)
+        def rule(model: int, language: str | None) -> Rule:
+            return Rule(descriptions[model], language=language, thresholds=thresholds, policy=weak)
+
+        return self._rules.setdefault(policy, rule)
 
     def _request(self, policy: PolicySource, language: str | None, explain: bool) -> Request:
         policy = self.policy if policy is None else Policy.of(policy)
         stated = None if language is None else language_code(language)
-        return Request(self._models, self._router, self._rules(policy), policy, stated, explain)
+        return Request(self._models, self._router, self._rules_under(policy), policy, stated, explain)
 
     @property
     def description(self) -> Description:

@@ -38,9 +38,13 @@ def mask(text: str, language: str | None, own_terms: Terms | None, is_rude: Call
         language: The text's, if the caller knows it. English swearing is looked for in any language.
         is_rude: Whether the model finds the text rude, which settles the words that also have an innocent sense.
     """
-    codes = dict.fromkeys(["en", *filter(None, [language] if language else language_identifier().identify(text))])
-    lists = [terms for terms in (own_terms, *map(swear_words, codes)) if terms]
-    found = [match for terms in lists for match in terms.find(text)]
+    main, others = (language, ()) if language else language_identifier().identify(text)
+    found = own_terms.find(text) if own_terms else []
+    for code in dict.fromkeys([main, *others, "en"]):
+        matches = terms.find(text) if (terms := swear_words(code)) else []
+        # An English swear word can be an ordinary word of the text's own language, as "tard" is in French.
+        borrowed = code == "en" != main
+        found += [one._replace(kind="doubtful") if borrowed and one.kind == "swearing" else one for one in matches]
     kinds = {"swearing", "block"}
     if any(match.kind == "doubtful" for match in found) and is_rude():
         kinds.add("doubtful")

@@ -37,10 +37,6 @@ class Model:
         return self._parts
 
     @property
-    def loaded(self) -> bool:
-        return self._parts is not None
-
-    @property
     def encoder(self) -> TextEncoder:
         return self.load().encoder
 

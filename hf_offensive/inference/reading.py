@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from hf_offensive.errors import InputError
 from hf_offensive.inference.checkpoint import PRETRAINED
 from hf_offensive.inference.description import Description
-from hf_offensive.models.language import ENGLISH, LANGUAGES_FILE, LanguageIdentifier, Languages
+from hf_offensive.models.language import LANGUAGES_FILE, LanguageIdentifier
+from hf_offensive.models.language_weighing import ENGLISH, Languages
 from hf_offensive.models.language_words import UNKNOWN
 
+_ROUTES_REMEMBERED = 1024
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{1,8})*")
 
 
@@ -45,7 +47,7 @@ class Router:
 
     def __init__(self, descriptions: Sequence[Description]) -> None:
         self._descriptions = descriptions
-        self._routes: dict[Languages, Route] = {}
+        self._planned = lru_cache(_ROUTES_REMEMBERED)(self._plan)
         # A first model that takes any text leaves nothing to choose.
         self._identifier = None if descriptions[0].languages is None else language_identifier()
         self._reads_english = any(description.reads("en") for description in descriptions)
@@ -57,9 +59,9 @@ class Router:
             return _ANY_LANGUAGE
         else:
             languages = self._identifier.identify(text)
-            if not self._reads_english and languages is ENGLISH and not self._identifier.shows_english(text):
+            if not self._reads_english and languages == ENGLISH and not self._identifier.shows_english(text):
                 return _ANY_LANGUAGE
-        return self._routes.get(languages) or self._routes.setdefault(languages, self._plan(languages))
+        return self._planned(languages)
 
     def _reader(self, language: str) -> int | None:
         for index, description in enumerate(self._descriptions):
@@ -75,11 +77,14 @@ class Router:
         first = self._reader(languages.main)
         if first is None:
             return Route(main, (), languages.main)
-        second = self._reader(languages.other) if languages.other else first
-        if second is None:
+        readers, unread = {first: main}, None
+        for other in languages.others:
+            if (reader := self._reader(other)) is not None:
+                readers.setdefault(reader, other)
             # English words are everywhere, and their presence does not make a text unreadable.
-            return Route(main, ((first, main),), None if languages.other == "en" else languages.other)
-        return Route(main, ((first, main),) if second == first else ((first, main), (second, languages.other)))
+            elif other != "en":
+                unread = other
+        return Route(main, tuple(readers.items()), unread)
 
 
 _ANY_LANGUAGE = Route(None, ((0, None),))

@@ -5,22 +5,31 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+import regex
+
 from hf_offensive.inference.reading import language_identifier
-from hf_offensive.models.normalization_multilingual import MultilingualNormalizer, readings
+from hf_offensive.models.normalization_multilingual import NAME_PART, SCHEME, MultilingualNormalizer, readings
+from hf_offensive.models.words import Word, shifted
 
 _TERM_ZIPF = 5.0
 _RUN = re.compile(r"(.)\1+")
 _STRETCH = re.compile(r"(.)\1\1")
-_JOINERS = re.compile(r"(['-])")
+_LONG_RUN = re.compile(r"(.)\1{2,}")
+_JOINED = re.compile(r"[^\W_]{2}[-.']+[^\W_]{2}")
+_LONE_LETTERS = "aiur"
+_A_REAL_WORD = 3.3
 _ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+|(?<=е)\u0308")
 # Korean particles and Arabic clitics are written onto a word, and do not make it another.
 _AFFIXES = re.compile(
     r"^(?:[وف]?(?:[بك]?ال|لل)|يا ?|و)(?=[ء-ي]{2})"
-    r"|(?<=[가-힣]{2})들?(?:[은는이가을를아야도만의]|이야|이네|한테|에게|들)$"
+    r"|(?<=[가-힣]{2})들?(?:[은는이가을를아야도만의]|이야|이네|한테|에게|들|[ᄀ-ᇿ]+)$"
 )
 
 
 class TermNormalizer(MultilingualNormalizer):
+    # "zorp's" and "l'idiot" hold a whole word, though the encoder's cleaning leaves them in one piece.
+    _inner = regex.compile(r"[\p{L}\p{M}\p{N}]+|([^\s_])\1*")
+
     def __init__(self, words: Collection[str], stems: re.Pattern[str] | None = None) -> None:
         super().__init__({"words": [(_TERM_ZIPF, " ".join(words))]})
         self._stems = stems
@@ -47,20 +56,25 @@ class TermNormalizer(MultilingualNormalizer):
     def _is_listed(self, word: str) -> bool:
         return word in self._frequencies or bool(self._stems and word.isalpha() and self._stems.fullmatch(word))
 
-    def _word(self, word: str) -> list[str]:
-        # "zorp's" and "l'idiot" hold a whole word, though the encoder's cleaning leaves them in one piece.
-        parts = _JOINERS.split(word)
-        if len(parts) == 1 or self._known(word.lower()) in self._frequencies:
-            return super()._word(word)
-        return [cleaned for part in parts if part for cleaned in ([part] if part in "'-" else self._word(part))]
+    def _are_words(self, humps: list[str]) -> bool:
+        return any(map(self._is_listed, humps))
+
+    def _unknown(self, word: str) -> str:
+        return word
 
     def _known(self, word: str) -> str | None:
         if self._is_listed(word) or not self._frequencies:
             return word if self._frequencies else None
+        if word.isascii() and word.isalpha() and not _STRETCH.search(word):
+            return None
         found = next(filter(self._is_listed, self._disguises(word)), None)
-        # "año" is a word of its own, and no disguise of "ano".
-        if found and word.isalpha() and not _STRETCH.search(word) and found not in word:
-            return None if word in language_identifier().table else found
+        # A family's stem must not claim all the words that a hyphen or a dot joins to it.
+        if found and _JOINED.search(word) and found not in self._frequencies:
+            return None
+        # "año" is a word of its own and no disguise of "ano", and "gooood" is likelier "good" than "god".
+        plain = _LONG_RUN.sub(r"\1\1", word)
+        if found and word.isalpha() and found not in word:
+            return None if (language_identifier().table.frequency(plain) or 0) >= _A_REAL_WORD else found
         return found
 
     def _disguises(self, word: str) -> Iterator[str]:
@@ -75,13 +89,36 @@ class TermNormalizer(MultilingualNormalizer):
         if not word.isascii():
             yield _AFFIXES.sub("", word)
 
-    def _name(self, name: str) -> list[str]:
+    def _name(self, name: str, start: int) -> list[Word]:
         """Keep the unlisted words too, or the parts of a phrase would seem to stand side by side."""
-        return [word for part in re.findall(r"[^\W_]+", name) for word in self._word(part.rstrip("0123456789") or part)]
+        words = []
+        for part in NAME_PART.finditer(name, start):
+            unnumbered = part[0].rstrip("0123456789")
+            hides_a_term = unnumbered and self._known(unnumbered.lower()) and not self._known(part[0].lower())
+            words += shifted(self._word(unnumbered if hides_a_term else part[0]), part.start())
+        return words
+
+    def _mention(self, mention: str) -> list[Word]:
+        known = self._known(mention.lower()) if not self._is_listed(mention[1:].lower()) else None
+        return [Word(known, 0, len(mention))] if known else [Word("@", 0, 1), *self._name(mention, 1)]
+
+    def _link(self, link: str) -> list[Word]:
+        return self._name(link, len(link) - len(SCHEME.sub("", link)))
 
     def _read_spaced(self, letters: str) -> list[str] | None:
-        # A word of one letter may stand before the spaced one, as in "a z o r p".
-        for start in range(1 + (letters[0] in "aiu")):
-            if known := self._known(letters[start:]):
-                return [*letters[:start], known]
-        return None
+        """Words of one letter may stand beside the spaced one, as in "u r a z o r p"."""
+        before, after = (
+            len(letters) - len(letters.lstrip(_LONE_LETTERS)),
+            len(letters) - len(letters.rstrip(_LONE_LETTERS)),
+        )
+        spans = [(start, len(letters) - end) for start in range(min(before, 3) + 1) for end in range(min(after, 2) + 1)]
+        found = [
+            (start, end, known)
+            for start, end in spans
+            if end - start > 2 and (known := self._known(letters[start:end]))
+        ]
+        if not found:
+            return None
+        # A listed word is taken whole. Of a family's, the shortest reading leaves the lone letters alone.
+        start, end, known = next((one for one in found if one[2] in self._frequencies), found[-1])
+        return [*letters[:start], known, *letters[end:]]

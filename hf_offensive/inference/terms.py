@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from hf_offensive.inference.term_cleaning import TermNormalizer
@@ -10,7 +11,10 @@ from hf_offensive.models.normalization import PIECE, Memo, pieces
 from hf_offensive.models.words import Word
 
 _SPACED_LETTERS = re.compile(r"\s[\w$@]\W{1,3}[\w$@]\W{1,3}[\w$@](?!\w)")
-_PUNCTUATION = frozenset(",.-_*~/|+'\"!?:;()")
+# Inside a term these only separate its words. Any other symbol, as in "c++" or "@bob", is part of it.
+_PUNCTUATION = frozenset(",.-_*~/|'\"!?:;()")
+# "z o r p" has chunks of one character in a row, and "z. o. r. p." of two. Testing that first spares most searches.
+_is_single = (2).__ge__
 _EDGES = ",.!?:;\"'()"
 _LONGEST_MATCH = 400
 
@@ -20,6 +24,14 @@ class Match(NamedTuple):
     kind: str
     start: int
     end: int
+
+
+class _Node:
+    """A run of words that some term starts with."""
+
+    def __init__(self) -> None:
+        self.following: defaultdict[str, _Node] = defaultdict(_Node)
+        self.entry: tuple[str, str] | None = None
 
 
 class Terms:
@@ -39,10 +51,9 @@ class Terms:
         for words, entry in list(self._phrases.items()):
             for alias in (("".join(words),), tuple(map(plain.unaccented, words))):
                 self._phrases.setdefault(alias, entry)
-        self._lengths: dict[str, list[int]] = defaultdict(list)
-        for words in sorted(self._phrases, key=len, reverse=True):
-            if len(words) not in self._lengths[words[0]]:
-                self._lengths[words[0]].append(len(words))
+        self._first = _Node()
+        for words, entry in self._phrases.items():
+            reduce(lambda node, word: node.following[word], words, self._first).entry = entry
         self.normalizer = TermNormalizer({word for words in self._phrases for word in words}, stems)
         # A text can match only if it holds some phrase's longest word, which is likely its rarest.
         self._keys = {max(words, key=len) for words in self._phrases}
@@ -84,26 +95,26 @@ class Terms:
         )
         if not suspected:
             return []
-        words = [word for word in self.normalizer.piece_words(piece, offset) if word.text not in _PUNCTUATION]
-        return list(self._matches(words))
+        return list(self._matches(self.normalizer.piece_words(piece, offset)))
 
     def _matches(self, words: list[Word]) -> Iterator[Match]:
-        texts = tuple(word.text for word in words)
         position = 0
         while position < len(words):
-            length, entry = self._longest(texts, position)
+            end, entry = self._longest(words, position)
             if entry:
-                covered = words[position : position + length]
+                covered = words[position:end]
                 yield Match(*entry, min(word.start for word in covered), max(word.end for word in covered))
-            position += length
+            position = end
 
-    def _longest(self, texts: tuple[str, ...], position: int) -> tuple[int, tuple[str, str] | None]:
-        for length in self._lengths.get(texts[position], ()):
-            if entry := self._phrases.get(texts[position : position + length]):
-                return length, entry
-        stem = self.stems.fullmatch(texts[position]) if self.stems else None
-        return 1, (stem[0], str(stem.lastgroup)) if stem else None
-
-
-# "z o r p" has chunks of one character in a row, and "z. o. r. p." of two. Testing that first spares most searches.
-_is_single = (2).__ge__
+    def _longest(self, words: list[Word], start: int) -> tuple[int, tuple[str, str] | None]:
+        """Return where the longest term that starts at a word ends, and that term. Symbols may stand inside it."""
+        stem = self.stems.fullmatch(words[start].text) if self.stems else None
+        best, node = (start + 1, (stem[0], str(stem.lastgroup)) if stem else None), self._first
+        for position in range(start, len(words)):
+            text = words[position].text
+            if text in node.following:
+                node = node.following[text]
+                best = (position + 1, node.entry) if node.entry else best
+            elif position == start or text[0].isalnum():
+                break
+        return best

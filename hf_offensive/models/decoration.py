@@ -4,12 +4,13 @@ Nothing that a reader could see is dropped. A tag's attributes and the symbols a
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 from .words import Split, Word, shifted, split_rewritten
 
 _INLINE = (
     "a|abbr|b|big|cite|code|colou?r|del|em|font|i|ins|kbd|mark|s|size|small|span|spoiler|strike|strong|su[bp]|tt|u|wbr"
+    "|aqua|black|blue|bold|gold|gr[ae]y|green|italic|rainbow|red|reset|white|yellow"
 )
 _BLOCK = "blockquote|body|br|center|div|h[1-6r]|html|img|li|[ou]l|p|pre|quote|table|tbody|t[dhr]"
 _VALUE = r"""(?:"[^"<>]{,500}+"|'[^'<>]{,500}+'|[^\s"'<>\[\]]{1,500}+)"""
@@ -22,14 +23,16 @@ _CODE = (
 # These are also ordinary text, as in "rock&roll", so they count only where the words read better without them.
 _DOUBTFUL = r"""(?:&(?!\w{1,8};)[0-9a-fk-orA-FK-OR]|\^\d|~[a-z]~){1,8}+(?=[^\W\d_])|(?<=\S\S)&r$
     |(?<![*_~`|])(?P<mark>\*{1,3}+|_{1,2}+|~~|`|\|\|)(?=[^\W_]{1,30}(?P=mark))|(?<=[^\W_])(?:\*{1,3}|_{1,2}|~~|`|\|\|)"""
+_SYMBOL = r"[\u00b7\u2022\u2190-\u24b5\u24ea-\u2bff\U0001f000-\U0001f0ff\U0001f200-\U0001faff]"
+_ORNAMENT = re.compile(rf"{_SYMBOL}(?:{_SYMBOL}|[\ufe0f\u200d]){{,12}}+")
+_DOUBTFUL += rf"|(?<=[^\W_])(?P<ornament>{_ORNAMENT.pattern})(?=[^\W_])"
 _CERTAIN = re.compile(f"{_TAG}|{_CODE}", re.VERBOSE)
 _ANY = re.compile(f"{_TAG}|{_CODE}|(?P<doubtful>{_DOUBTFUL})", re.VERBOSE)
-_MAYBE_MARKUP = re.compile(r"[<\[§\x1b\x03&{^~*_`|]")
-_CHUNK = re.compile(rf"(?:{_TAG}|\S)++", re.VERBOSE)
+_MAYBE_MARKUP = re.compile(rf"[<\[§\x1b\x03&{{^~*_`|]|\w{_SYMBOL}")
+# Without the tag's groups, which Python 3.11 reports wrongly from inside a possessive repeat.
+_CHUNK = re.compile("(?:{}|\\S)++".format(re.sub(r"\(\?P<\w+>", "(?:", _TAG)), re.VERBOSE)
 _LETTERS = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 
-_SYMBOL = r"[\u00b7\u2022\u2190-\u2bff\U0001f000-\U0001faff]"
-_ORNAMENT = re.compile(rf"{_SYMBOL}(?:{_SYMBOL}|[\ufe0f\u200d]){{,12}}+")
 _ONE_WORD = r"\s?[\w'’,.!?]{1,30}+\s?"
 _INTERLEAVED = re.compile(
     rf"({_ORNAMENT.pattern})(?:(?:{_ONE_WORD}{_ORNAMENT.pattern}){{2,}}|(?:(?:{_ONE_WORD}){{1,2}}\1)+)"
@@ -44,10 +47,10 @@ _UNKNOWN_SURPRISE = 12.0
 
 
 class Decoration:
-    """Tells decoration from text by which reading gives likelier words, given `{word: Zipf frequency}`."""
+    """Tells decoration from text by which reading gives likelier words, given each word's Zipf frequency."""
 
-    def __init__(self, frequencies: Mapping[str, float]) -> None:
-        self._frequencies = frequencies
+    def __init__(self, frequency: Callable[[str], float | None]) -> None:
+        self._frequency = frequency
 
     def chunks(self, text: str) -> list[Word] | None:
         """Return the text's chunks in reading order, or None if they are simply what white space separates."""
@@ -72,9 +75,20 @@ class Decoration:
             return split(chunk)
         words = split_rewritten(chunk, [(match, " " if match["block"] else "") for match in markup], split)
         for match in markup:
-            if match["attributes"]:
-                words += shifted(split(match["attributes"]), match.start("attributes"))
+            if kept := "attributes" if match["attributes"] else "ornament" if match["ornament"] else None:
+                words += shifted(split(match[kept]), match.start(kept))
         return words
+
+    def bare(self, text: str) -> str:
+        """Return a text as it reads, where no offsets are needed."""
+        arranged = self.chunks(text)
+        if not arranged and not _MAYBE_MARKUP.search(text):
+            return text
+        chunks = [chunk.text for chunk in arranged] if arranged else text.split()
+        return " ".join(chunk if chunk.isalnum() else self._bare_chunk(chunk) for chunk in chunks)
+
+    def _bare_chunk(self, chunk: str) -> str:
+        return " ".join(word.text for word in self.split(chunk, lambda part: [Word(part, 0, len(part))] * bool(part)))
 
     def markup(self, chunk: str) -> list[re.Match[str]]:
         """Return the tags and codes in one chunk."""
@@ -91,9 +105,8 @@ class Decoration:
 
     def _surprise(self, text: str) -> float:
         """Return -log10 of the words' probability. A longer unknown word is the less likely."""
-        known = self._frequencies
         words = _LETTERS.findall(text.lower())
-        return sum(9 - known[word] if word in known else _UNKNOWN_SURPRISE + len(word) for word in words)
+        return sum(9 - zipf if (zipf := self._frequency(word)) else _UNKNOWN_SURPRISE + len(word) for word in words)
 
     def _turn_upright(self, chunks: list[Word]) -> list[Word]:
         upright = [chunk._replace(text=chunk.text[::-1].translate(_UPRIGHT)) for chunk in chunks]

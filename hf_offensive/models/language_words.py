@@ -79,8 +79,9 @@ class WordTable:
         """The languages that a doubtful text is taken to be in."""
         self.codes = frozenset([*self._codes, *_SCRIPTS.groupindex]) - {UNKNOWN}
 
-    def __contains__(self, word: str) -> bool:
-        return bool(self._rows(word))
+    def frequency(self, word: str) -> float | None:
+        """Return a word's frequency in the language that has it most."""
+        return max((self._tenths[row] / 10 for row in self._rows(word)), default=None)
 
     def is_plain_english(self, word: str) -> bool:
         key = word_key(word)

@@ -13,6 +13,8 @@ from .words import Word, regrouped, shifted, split_rewritten, word_starts
 
 ENTITY = r"&(?:amp;)?#?\w{1,8};"
 ESCAPED = r"(?:%(?:25)?[0-9a-fA-F]{2}){3,}"
+SHORT_LINK = re.compile(r"(?i)https?://(?:t\.co|bit\.ly)/[a-z0-9]{,10}")
+"""Its path is a code, and holds no words."""
 NOTHING = "_"
 """Stands for a text that cleaning leaves empty, because a model needs at least one token."""
 PIECE = 4000
@@ -34,6 +36,11 @@ Value = TypeVar("Value")
 def unescape(entity: str) -> str:
     """Decode an HTML entity or percent-encoding, which exports often apply twice."""
     return html.unescape(html.unescape(entity)) if entity.startswith("&") else unquote(unquote(entity))
+
+
+def spaced_phrases(letter: str) -> re.Pattern[str]:
+    """Return a `Normalizer._phrases` for a word that is spelled with spaces, and for a run of mentions."""
+    return re.compile(rf" (?:{letter}(?:(?: [-.*/,+~|])? {letter}(?= )){{2,}}|@user(?: @user)+)(?= )")
 
 
 def pieces(text: str) -> Iterator[tuple[int, str]]:

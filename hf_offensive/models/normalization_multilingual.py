@@ -8,8 +8,8 @@ from typing import Any
 import regex
 
 from .decoration import Decoration
-from .normalization import ENTITY, ESCAPED, Normalizer, unescape
-from .words import Word, spread
+from .normalization import ENTITY, ESCAPED, SHORT_LINK, Normalizer, spaced_phrases, unescape
+from .words import Word, shifted, split_rewritten, spread
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 """The scripts without spaces. Each of their characters is a word here, and the tokenizer joins them again."""
@@ -24,6 +24,7 @@ _STACKED = re.compile(r"[\u0300-\u036f]{3,}")
 _STYLED = str.maketrans(
     "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡʏᴢ‘’´", "abcdefghijklmnopqrstuvwyz'''", "\u115f\u1160\u3164\uffa0\u2800"
 )
+_STYLED |= dict.fromkeys(map(ord, "™℠"), "®")
 _STYLED |= {first + index: ord("a") + index for first in (0x1F150, 0x1F170) for index in range(26)}
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _TOKEN = regex.compile(
@@ -35,19 +36,21 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _INNER = regex.compile(rf"{_LETTER}+(?:['-]{_LETTER}+)*|([^\s_])\1*", regex.V1)
+NAME_PART = re.compile(r"[^\W_]+")
+SCHEME = re.compile(r"(?i)^(?:https?://)?(?:www\.)?")
+_ESCAPE = re.compile(r"(?:%(?:25)?[0-9a-fA-F]{2})+")
 _CAPITALS = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")
 _CYRILLIC, _LATIN = regex.compile(r"\p{Cyrillic}"), re.compile("[a-z]")
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]")
 # A star or, beside Latin letters, a digit stands for a letter. Any other symbol only splits the word.
 _MEANINGFUL = re.compile(r"[*']|[a-z]\d|\d[a-z]")
 _STRETCHED = re.compile(r"(\D)\1{2,}")
-_SHORT_LINK = re.compile(r"(?i)https?://(?:t\.co|bit\.ly)/[a-z0-9]{,10}")
 TO_LATIN = str.maketrans("аеорсухкмтнвіѕјαεικνορτυ", "aeopcyxkmthbisjaeikvoptu")
 TO_CYRILLIC = str.maketrans("aeopcyxkmthbunr", "аеорсухкмтнвипг")
 _LATIN_LEET = str.maketrans("0134578@$!|", "oieastbasii")
 _CYRILLIC_LEET = str.maketrans("01346@$", "оизчбас")
 _SINGLE = r"[a-z0-9$@ß-žа-яёء-ي]"
-_PHRASES = re.compile(rf" (?:{_SINGLE}(?:(?: [-.*/,+~|])? {_SINGLE}(?= )){{2,}}|@user(?: @user)+)(?= )")
+_PHRASES = spaced_phrases(_SINGLE)
 _SURELY_SPACED = 5
 
 
@@ -62,11 +65,12 @@ class MultilingualNormalizer(Normalizer):
         rf"{ENTITY}|{ESCAPED}|(?P<unit>[^\d\W]{{2,4}}?|\W{{2,4}}?)(?P=unit){{4,}}|.[\u0300-\u036f]+|[^{_PLAIN}]"
     )
     _phrases = _PHRASES
+    _inner = _INNER
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._frequencies = {word: zipf for zipf, words in settings["words"] for word in words.split()}
         super().__init__(settings, self._frequencies)
-        self.decoration = Decoration(self._frequencies)
+        self.decoration = Decoration(self._frequencies.get)
 
     def _rewrite_odd(self, match: re.Match[str]) -> str:
         return fold(match["unit"] * 2 if match["unit"] else unescape(match[0]))
@@ -76,41 +80,53 @@ class MultilingualNormalizer(Normalizer):
         for match in _TOKEN.finditer(chunk):
             match match.lastgroup:
                 case "word":
-                    words += spread(self._word(match[0]), *match.span())
+                    words += shifted(self._word(match[0]), match.start())
                 case "mention":
-                    words += spread(["@user", *self._name(match[0][1:])], *match.span())
+                    words += shifted(self._mention(match[0]), match.start())
                 case "url":
-                    words += spread(["url", *self._link(match[0])], *match.span())
+                    escapes = ((escape, unescape(escape[0])) for escape in _ESCAPE.finditer(match[0]))
+                    words += shifted(split_rewritten(match[0], escapes, self._link), match.start())
                 case "mark":
                     words += spread(list(match[0][: 1 + match[0][0].isalpha()]), *match.span())
         return words
 
-    def _word(self, word: str) -> list[str]:
+    def _word(self, word: str) -> list[Word]:
         lower = word.replace("İ", "i").lower()
         if known := self._known(lower):
-            return [known]
-        parts = [match[0] for match in _INNER.finditer(word)]
-        if len(parts) > 1:
-            return [piece for part in parts for piece in (self._word(part) if part[0].isalnum() else [part[0]])]
-        capitalised = [part.lower() for part in _CAPITALS.split(word)]
-        if all(part in self._frequencies for part in capitalised):
-            return capitalised
-        cyrillic, latin = len(_CYRILLIC.findall(lower)), len(_LATIN.findall(lower))
-        if cyrillic and latin:
-            lower = lower.translate(TO_CYRILLIC if cyrillic >= latin else TO_LATIN)
-        return [_STRETCHED.sub(r"\1\1", lower)]
+            return [Word(known, 0, len(word))]
+        if len(parts := list(self._inner.finditer(word))) > 1:
+            return [piece for part in parts for piece in shifted(self._part(part[0]), part.start())]
+        if len(humps := _CAPITALS.split(word)) > 1 and self._are_words([hump.lower() for hump in humps]):
+            return spread([hump.lower() for hump in humps], 0, len(word))
+        return [Word(self._unknown(lower), 0, len(word))]
+
+    def _part(self, part: str) -> list[Word]:
+        return self._word(part) if part[0].isalnum() else [Word(part[0], 0, len(part))]
 
     def _known(self, word: str) -> str | None:
         return next((reading for reading in readings(word) if reading in self._frequencies), None)
 
-    def _name(self, name: str) -> list[str]:
-        """Return the known words in a handle or a link. The rest is noise that the encoder would pay for."""
-        parts = (part.rstrip("0123456789") for part in re.findall(r"[^\W_]+", name))
-        words = (word for part in parts if len(part) > 1 for word in self._word(part))
-        return [word for word in words if word in self._frequencies and word != "user"]
+    def _are_words(self, humps: list[str]) -> bool:
+        return all(hump in self._frequencies for hump in humps)
 
-    def _link(self, link: str) -> list[str]:
-        return [] if _SHORT_LINK.fullmatch(link) else self._name(unescape(re.sub(r"(?i)^https?://|www\.", "", link)))
+    def _unknown(self, word: str) -> str:
+        cyrillic, latin = len(_CYRILLIC.findall(word)), len(_LATIN.findall(word))
+        if cyrillic and latin:
+            word = word.translate(TO_CYRILLIC if cyrillic >= latin else TO_LATIN)
+        return _STRETCHED.sub(r"\1\1", word)
+
+    def _name(self, name: str, start: int) -> list[Word]:
+        """Return the known words in a handle or a link. The rest is noise that the encoder would pay for."""
+        parts = ((part.start(), part[0].rstrip("0123456789")) for part in NAME_PART.finditer(name, start))
+        words = (word for at, part in parts if len(part) > 1 for word in shifted(self._word(part), at))
+        return [word for word in words if word.text in self._frequencies and word.text != "user"]
+
+    def _mention(self, mention: str) -> list[Word]:
+        return [Word("@user", 0, 1), *self._name(mention, 1)]
+
+    def _link(self, link: str) -> list[Word]:
+        start = len(link) - len(SCHEME.sub("", link))
+        return [Word("url", 0, start), *(() if SHORT_LINK.fullmatch(link) else self._name(link, start))]
 
     def _rewrite_phrase(self, match: re.Match[str]) -> str:
         if match[0].startswith(" @user"):

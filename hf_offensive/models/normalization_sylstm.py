@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any
 
 from .decoration import Decoration
-from .normalization import ENTITY, ESCAPED, Normalizer, unescape
+from .normalization import ENTITY, ESCAPED, SHORT_LINK, Normalizer, spaced_phrases, unescape
 from .spelling import ELONGATION, LONGEST_WORD, Speller
 from .words import Word, spread
 
@@ -38,11 +38,10 @@ _TOKEN = re.compile(
 _MAYBE_DISGUISED = re.compile(r"[\d@$!|]|(.)\1\1")
 _INNER = re.compile(r"[^\W_]+(?:'[^\W_]+)?|([^\s_])\1*")
 _NAME_PART = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]")
-_SHORT_LINK = re.compile(r"(?i)https?://(?:t\.co|bit\.ly)/[a-z0-9]{,10}")
 _SCRIPT_RUN = re.compile(r"[\x00-\x7f]+|[^\x00-\x7f]+")
 _LONGEST_REPEATED = 3
 _LETTER = r"[a-z0-9$@]"
-_PHRASES = re.compile(rf" (?:{_LETTER}(?:(?: [-.*/,+~|])? {_LETTER}(?= )){{2,}}|@user(?: @user)+)(?= )")
+_PHRASES = spaced_phrases(_LETTER)
 
 
 class SyLSTMNormalizer(Normalizer):
@@ -63,7 +62,7 @@ class SyLSTMNormalizer(Normalizer):
         self._lookalikes: dict[str, str] = settings["lookalikes"]
         self._undo_disguises: bool = settings["undo_disguises"]
         self._phrases = _PHRASES if self._undo_disguises else None
-        self.decoration = Decoration(self.speller.frequencies) if self._undo_disguises else None
+        self.decoration = Decoration(self.speller.frequencies.get) if self._undo_disguises else None
 
     def _rewrite_odd(self, match: re.Match[str]) -> str:
         if match[0][0] in "&%":
@@ -155,7 +154,7 @@ class SyLSTMNormalizer(Normalizer):
         return ["@user", *self._name(handle)]
 
     def _link(self, link: str) -> list[str]:
-        if not self._undo_disguises or _SHORT_LINK.fullmatch(link):
+        if not self._undo_disguises or SHORT_LINK.fullmatch(link):
             return ["url"]
         pieces = re.findall(r"[^\W_]+", re.sub(r"(?i)^(?:https?://)?(?:www\.)?", " ", unescape(link)))
         return ["url", *(word for piece in pieces for word in self._name(piece) if len(word) > 1 and word.isalpha())]
