@@ -12,7 +12,7 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hf_offensive.inference.checkpoint import BUNDLED
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS
 from hf_offensive.inference.detector import Detector
 
 COMMAND = str(Path(sys.executable).with_name("hf-offensive"))
@@ -77,7 +77,7 @@ def copy_checkpoint(source, folder, **settings):
 @contextmanager
 def community_server(folder):
     """The bundled English model beside a tiny one that reads German, with a key and two more policies."""
-    english = BUNDLED["english"]
+    english = BUNDLED_MODELS["english"]
     meanings = json.loads((english / "config.json").read_bytes()).get("label_meanings") or {"insult": "Demeans"}
     models = [
         copy_checkpoint(english, folder / "first", label_meanings=meanings),

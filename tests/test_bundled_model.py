@@ -6,7 +6,7 @@ import pytest
 
 from hf_offensive.data.written import read_messages
 from hf_offensive.evaluation.audit import DetectorSubject, run_audit
-from hf_offensive.inference.checkpoint import BUNDLED
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS
 from scripts.bundled.labels import LABELS
 from tests.samples import FILLER
 
@@ -148,5 +148,5 @@ def test_the_audit_gets_no_worse(detector):
 
 
 def test_the_bundle_is_data_and_at_most_20_mb():
-    assert sum(path.stat().st_size for path in BUNDLED["english"].iterdir()) <= 20_000_000
-    assert {path.suffix for path in BUNDLED["english"].iterdir()} == {".json", ".safetensors", ".onnx"}
+    assert sum(path.stat().st_size for path in BUNDLED_MODELS["english"].iterdir()) <= 20_000_000
+    assert {path.suffix for path in BUNDLED_MODELS["english"].iterdir()} == {".json", ".safetensors", ".onnx"}

@@ -11,7 +11,7 @@ from hf_offensive import Detector
 from hf_offensive.errors import CheckpointError
 from hf_offensive.files import replacing
 from hf_offensive.hub.onnx_export import add_graph
-from hf_offensive.inference.checkpoint import BUNDLED, ONNX_FILE, WEIGHTS_FILE, Checkpoint
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS, ONNX_FILE, WEIGHTS_FILE, Checkpoint
 from hf_offensive.inference.runtimes import current_onnx
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.models.checkpoint_format import FORMAT_VERSION
@@ -49,9 +49,9 @@ def test_format_1_opens_in_torch_and_is_saved_again_as_the_present_format(model,
     np.testing.assert_allclose(scores(Detector.load(tmp_path).predict(texts)), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", BUNDLED_MODELS)
 def test_a_bundled_graph_is_current_holds_no_copy_of_the_weights_and_agrees_with_torch(name):
-    folder, texts = BUNDLED[name], ["hello", "😀", "You moron.", FILLER * 9 + "Du Idiot. " + FILLER]
+    folder, texts = BUNDLED_MODELS[name], ["hello", "😀", "You moron.", FILLER * 9 + "Du Idiot. " + FILLER]
     assert current_onnx(folder / ONNX_FILE, Checkpoint.open(name))
     assert (folder / ONNX_FILE).stat().st_size < (folder / WEIGHTS_FILE).stat().st_size / 10
     with torch.no_grad():
@@ -115,7 +115,7 @@ def test_a_config_that_cannot_have_been_meant_is_refused_by_its_key(tmp_path, ch
 
 
 def test_another_vocabulary_of_the_same_size_is_refused(tmp_path):
-    path = shutil.copytree(BUNDLED["english"], tmp_path / "model") / "tokenizer.json"
+    path = shutil.copytree(BUNDLED_MODELS["english"], tmp_path / "model") / "tokenizer.json"
     saved = json.loads(path.read_bytes())
     vocabulary = saved["model"]["vocab"]
     vocabulary["you"], vocabulary["idiot"] = vocabulary["idiot"], vocabulary["you"]

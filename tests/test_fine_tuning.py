@@ -10,7 +10,7 @@ from hf_offensive.data.general_text import rehearsal_texts
 from hf_offensive.data.written import read_messages
 from hf_offensive.evaluation.general_check import general_cases
 from hf_offensive.hub.onnx_export import add_graph
-from hf_offensive.inference.checkpoint import BUNDLED
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS
 from hf_offensive.tables.labelled import UNKNOWN, Labelled
 from hf_offensive.training import fine_tuning
 from hf_offensive.training.arguments import DataArguments
@@ -168,7 +168,7 @@ def test_a_german_file_starts_from_the_model_that_reads_it_and_any_kill_can_be_r
     cli, tmp_path, multilingual, monkeypatch
 ):
     add_graph(multilingual)
-    monkeypatch.setitem(BUNDLED, "multilingual", multilingual)
+    monkeypatch.setitem(BUNDLED_MODELS, "multilingual", multilingual)
     monkeypatch.setattr("hf_offensive.training.comparison.general_cases", lambda _: [])
     output = tmp_path / "out"
     command = ["train", table(tmp_path, numbered(GERMAN)), "--output", output, "--epochs", "1"]

@@ -16,7 +16,7 @@ from hf_offensive.errors import InputError
 from hf_offensive.hub.export import ALLOWED_FILES, export, update_config
 from hf_offensive.hub.handler import EndpointHandler
 from hf_offensive.hub.publish import publish
-from hf_offensive.inference.checkpoint import BUNDLED
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS
 from tests.hub_stand_in import Hub, commit_of
 from tests.samples import FILLER
 from tests.servers import COMMAND, wait_until
@@ -170,7 +170,7 @@ def test_publish_is_private_and_loads_by_id_without_running_code_then_offline(hu
         True,
     ]
     assert files["model.safetensors"] == (
-        BUNDLED["english"] / "model.safetensors"
+        BUNDLED_MODELS["english"] / "model.safetensors"
     ).read_bytes() and files.keys() <= set(ALLOWED_FILES)
     assert {"app.py", "requirements.txt", "README.md", "model/model.safetensors"} <= hub.files[
         "space", "user/model"

@@ -14,7 +14,7 @@ from hf_offensive.evaluation.judging import judge
 from hf_offensive.evaluation.metrics import calibration_error
 from hf_offensive.evaluation.picking import pick_rows
 from hf_offensive.hub.export import update_config
-from hf_offensive.inference.checkpoint import BUNDLED, Checkpoint
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS, Checkpoint
 from hf_offensive.tables.labelled import Labelled
 from tests.samples import labelled_texts, read_rows, write_rows
 from tests.servers import GERMAN, SWEDISH, TINY, copy_checkpoint
@@ -74,7 +74,7 @@ def test_the_bundled_model_can_be_evaluated_on_each_task(cli, data_dir, task, cl
 
 
 def test_a_label_is_told_from_its_parent_even_without_a_fitted_threshold(tmp_path):
-    update_config(shutil.copytree(BUNDLED["english"], tmp_path / "model"), {"conditional_thresholds": None})
+    update_config(shutil.copytree(BUNDLED_MODELS["english"], tmp_path / "model"), {"conditional_thresholds": None})
     texts = ["You are a worthless idiot.", "Fuck, I missed the bus."]
     labelled = Labelled("cases", texts, ["label"], [["targeted"], ["offensive"]])
     judged = judge(Detector.load(tmp_path / "model"), labelled)
@@ -150,7 +150,7 @@ def test_evaluate_routes_a_list_of_models_by_language(cli, tmp_path):
 def test_evaluate_compares_two_models_on_the_same_draws(cli, tmp_path):
     rows = [(text, rude != (index % 7 == 0)) for index, (text, rude) in enumerate(labelled_texts(120))]
     source = table(tmp_path, [(text, "HOF" if rude else "NOT") for text, rude in rows])
-    jumpy = copy_checkpoint(BUNDLED["english"], tmp_path / "jumpy", thresholds={"offensive": 0})
+    jumpy = copy_checkpoint(BUNDLED_MODELS["english"], tmp_path / "jumpy", thresholds={"offensive": 0})
     command = ["evaluate", source, "--decision", "--compare"]
     assert json.loads(cli(*command, "english", "--json")[1])["comparison"]["macro_f1"]["interval"] == [0, 0]
     summary = json.loads(cli(*command, jumpy, "--json")[1])
@@ -165,7 +165,7 @@ def test_the_more_specific_label_wins_wherever_it_is_listed(tmp_path):
     swap = {"offensive": "insult", "insult": "offensive"}
     names = {row: swap.get(name, name) for row, name in config["id2label"].items()}
     changes = {"id2label": names, "label_parents": None}
-    swapped = Detector.load(copy_checkpoint(BUNDLED["english"], tmp_path / "model", **changes), device="cpu:0")
+    swapped = Detector.load(copy_checkpoint(BUNDLED_MODELS["english"], tmp_path / "model", **changes), device="cpu:0")
     labelled = Labelled("cases", ["You are a worthless idiot."] * 3, ["label"], [["insult"], ["offensive"], ["NOT"]])
     for detector in (swapped, Detector.load("english")):
         judged = judge(detector, labelled)
@@ -185,14 +185,14 @@ def sample():
 
 
 def test_calibrate_leaves_the_labels_that_the_file_lacks_blocking(tmp_path):
-    _, detector = calibrated(tmp_path, BUNDLED["english"], sample())
+    _, detector = calibrated(tmp_path, BUNDLED_MODELS["english"], sample())
     before = Detector.load("english").rule().block_thresholds
     assert before and detector.rule().block_thresholds.items() > before.items()
 
 
 def test_calibrates_precision_counts_the_blocks_of_every_label(tmp_path):
     labelled, careless = sample(), {"thresholds": {"toxic": 0}, "block_thresholds": {"toxic": 0}}
-    result, detector = calibrated(tmp_path, BUNDLED["english"], labelled, **careless)
+    result, detector = calibrated(tmp_path, BUNDLED_MODELS["english"], labelled, **careless)
     pairs = zip(labelled.classes(), detector.predict(labelled.texts), strict=True)
     blocked = [label == "HOF" for label, one in pairs if one.decision == "block"]
     assert np.mean(blocked) == result.block["precision"] >= 0.9
@@ -202,7 +202,7 @@ def test_calibrates_precision_counts_the_blocks_of_every_label(tmp_path):
 def test_calibrate_changes_only_the_languages_of_the_file(tmp_path):
     tables = {"en": {"offensive": 0.9999}, "de": {"offensive": 0.123}}
     settings = {"language": ["en", "de"], "language_thresholds": tables}
-    result, detector = calibrated(tmp_path, BUNDLED["english"], sample(), **settings)
+    result, detector = calibrated(tmp_path, BUNDLED_MODELS["english"], sample(), **settings)
     assert detector.rule("en").thresholds["offensive"] == result.labels["offensive"]["review_threshold"] < 0.9999
     assert "offensive" in detector.rule("en").block_thresholds.keys() - detector.rule("de").block_thresholds.keys()
     assert detector.rule("de").thresholds["offensive"] == 0.123

@@ -16,7 +16,9 @@ from hf_offensive.models.checkpoint_format import vocabulary_hash
 from hf_offensive.models.normalization_files import NORMALIZER_FILE
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
-BUNDLED = {name: PRETRAINED / name for name in ("english", "multilingual")}
+BUNDLED_MODELS = {name: PRETRAINED / name for name in ("english", "multilingual")}
+BUNDLED = BUNDLED_MODELS["english"]
+"""The folder to pass to `from_pretrained`."""
 WEIGHTS_FILE = "model.safetensors"
 ONNX_FILE = "model.onnx"
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", NORMALIZER_FILE)
@@ -69,7 +71,7 @@ class Checkpoint:
         except (ValueError, AttributeError) as error:
             raise CheckpointError(f"config.json in {name} cannot be used: {error}") from error
         _check_head(folder, name, len(description.labels))
-        bundled = (key for key, path in BUNDLED.items() if path.resolve() == folder)
+        bundled = (key for key, path in BUNDLED_MODELS.items() if path.resolve() == folder)
         return cls(next(bundled, str(folder)), folder, config, description)
 
     def read_json(self, name: str) -> dict[str, Any]:
@@ -103,7 +105,7 @@ def local_folder(source: str | Path | None) -> Path | None:
     """Return the folder that `source` names, if it does. As in transformers, a folder wins over a model's name."""
     if source is not None and Path(source).expanduser().is_dir():
         return Path(source).expanduser()
-    return BUNDLED.get(str(source or "english"))
+    return BUNDLED_MODELS.get(str(source or "english"))
 
 
 def _check_head(folder: Path, name: str | Path, labels: int) -> None:
@@ -132,7 +134,7 @@ def _download(repo_id: str | Path, revision: str | None, *files: str) -> Path:
     if isinstance(repo_id, Path) or repo_id.startswith((".", "/", "~")) or repo_id.count("/") != 1:
         raise CheckpointError(
             f"{repo_id} is neither a folder nor a Hub id such as user/model. "
-            f"The bundled models are {' and '.join(BUNDLED)}."
+            f"The bundled models are {' and '.join(BUNDLED_MODELS)}."
         )
     from huggingface_hub import snapshot_download
 

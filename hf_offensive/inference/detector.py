@@ -12,7 +12,7 @@ from joblib import cpu_count
 
 from hf_offensive.errors import InputError
 from hf_offensive.inference import feeding, masking
-from hf_offensive.inference.checkpoint import BUNDLED, Checkpoint
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS, Checkpoint
 from hf_offensive.inference.description import Description, is_probability
 from hf_offensive.inference.judgement import MAX_CHARACTERS, Judgement, Request
 from hf_offensive.inference.model import Model
@@ -66,7 +66,7 @@ class Detector:
         self._models = [Model(one, device=str(device), threads=threads or cpu_count()) for one in checkpoints]
         # A fault in the user's own files must show now. A bundled model can wait until a text needs it.
         for position, model in enumerate(self._models):
-            if position == 0 or model.checkpoint.name not in BUNDLED:
+            if position == 0 or model.checkpoint.name not in BUNDLED_MODELS:
                 model.load()
 
     @classmethod
@@ -90,9 +90,7 @@ class Detector:
             threads: The default is the cores that this process may use.
             revision: A branch, tag or commit of a Hub repository.
         """
-        sources = (
-            [model] if isinstance(model, str | Path) else model or [path for path in BUNDLED.values() if path.exists()]
-        )
+        sources = [model] if isinstance(model, str | Path) else model or BUNDLED_MODELS.values()
         checkpoints = [Checkpoint.open(source, revision=revision) for source in sources]
         return cls(*checkpoints, policy=policy, thresholds=thresholds, device=device, threads=threads)
 
@@ -252,4 +250,4 @@ _NO_POLICY = Policy()
 
 def _reopen(kind: type[Detector], names: list[str], **options: Any) -> Detector:
     """A bundled model is found by its name, since another machine keeps it elsewhere."""
-    return kind.load([BUNDLED.get(name, Path(name)) for name in names], **options)
+    return kind.load([BUNDLED_MODELS.get(name, Path(name)) for name in names], **options)

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from hf_offensive.errors import CheckpointError, InputError, needs_extra
-from hf_offensive.inference.checkpoint import BUNDLED, FINGERPRINT_KEY, ONNX_FILE, WEIGHTS_FILE, Checkpoint
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS, FINGERPRINT_KEY, ONNX_FILE, WEIGHTS_FILE, Checkpoint
 
 # ONNX Runtime's builds report to Microsoft, and keep a device id, unless this is set before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -57,7 +57,7 @@ class OnnxRuntime:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         content = graph if isinstance(graph, bytes) else graph.read_bytes()
         # The graph points at its weights in the safetensors file, wherever the graph itself is kept.
-        if checkpoint.name in BUNDLED and not (checkpoint.folder / WEIGHTS_FILE).is_symlink():
+        if checkpoint.name in BUNDLED_MODELS and not (checkpoint.folder / WEIGHTS_FILE).is_symlink():
             options.add_session_config_entry(_WEIGHTS_FOLDER, str(checkpoint.folder))
         else:
             # Mapping the file saves memory, but a user's may be overwritten while it serves, or be a link in a cache.

@@ -12,7 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from hf_offensive.errors import InputError
-from hf_offensive.inference.checkpoint import BUNDLED
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS
 from hf_offensive.inference.detector import Detector
 from hf_offensive.serving.app import create_app, threads_per_worker
 from hf_offensive.serving.policies import Policies
@@ -59,7 +59,7 @@ def _announcement(detector: Detector, policies: Policies) -> str:
         lines = ["Languages judged: any. A model states no language, so every text is judged."]
     else:
         lines = [f"Languages judged: {', '.join(detector.languages)}. A text in any other is held for review."]
-        if len(detector.checkpoints) == 1 and detector.checkpoint.name not in BUNDLED:
+        if len(detector.checkpoints) == 1 and detector.checkpoint.name not in BUNDLED_MODELS:
             lines.append("Add --model multilingual to judge the other languages too.")
     if len(policies.named) > 1:
         first, *others = policies.named

@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from hf_offensive.inference.checkpoint import BUNDLED
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS
 from hf_offensive.inference.detector import Detector
 from hf_offensive.serving.frames import LENGTHS, frame_head
 from hf_offensive.serving.plans import Call, Site
@@ -25,7 +25,7 @@ _READ_AHEAD = 2**20
 
 def fingerprints(detector: Detector) -> list[str]:
     """Of the user's own models, whose folders could be trained into while the server runs."""
-    return [checkpoint.fingerprint() for checkpoint in detector.checkpoints if checkpoint.name not in BUNDLED]
+    return [checkpoint.fingerprint() for checkpoint in detector.checkpoints if checkpoint.name not in BUNDLED_MODELS]
 
 
 class _Connection:

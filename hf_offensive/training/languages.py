@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hf_offensive.errors import InputError
-from hf_offensive.inference.checkpoint import BUNDLED, Checkpoint
+from hf_offensive.inference.checkpoint import BUNDLED_MODELS, Checkpoint
 from hf_offensive.inference.description import Description
 from hf_offensive.inference.reading import Router, language_code, language_identifier
-from hf_offensive.models.language import ENGLISH
+from hf_offensive.models.language_weighing import ENGLISH
 from hf_offensive.models.language_words import UNKNOWN
 from hf_offensive.models.tokenization_cleaning import CleaningTokenizer
 
@@ -34,7 +34,7 @@ def text_languages(texts: Sequence[str], stated: str | None = None) -> list[str]
     if sum(languages.main == "en" for _, languages in found) > _LEAST_READ * len(found):
         return ["en"]
     # A text that shows no language is taken for English, which among foreign ones it probably is not.
-    counts = Counter(one.main for text, one in found if one is not ENGLISH or identifier.shows_english(text))
+    counts = Counter(one.main for text, one in found if one != ENGLISH or identifier.shows_english(text))
     if counts.most_common(1)[0][0] == UNKNOWN:
         raise InputError("The language of the training text cannot be told. Pass --language with its ISO 639-1 code.")
     common = [code for code, count in counts.most_common() if count >= _LEAST_SHARE * counts.total()]
@@ -54,7 +54,7 @@ def _reads_most(description: Description, texts: Sequence[str], stated: str | No
 
 def bundled_reader(texts: Sequence[str], stated: str | None = None) -> Checkpoint:
     """Return the first bundled model that reads the texts."""
-    for checkpoint in (Checkpoint.open(folder) for folder in BUNDLED.values() if folder.exists()):
+    for checkpoint in (Checkpoint.open(folder) for folder in BUNDLED_MODELS.values() if folder.exists()):
         if _reads_most(checkpoint.description, texts, stated):
             return checkpoint
     languages = ", ".join(text_languages(texts, stated))

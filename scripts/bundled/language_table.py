@@ -125,7 +125,9 @@ def _english(corpus_dir: Path) -> dict[str, float]:
 def _foreign(code: str, corpus_dir: Path, everyday_english: set[str], names: set[str]) -> dict[str, tuple[float, int]]:
     """Return each word's frequency and flag."""
     words = _written(code, corpus_dir, everyday_english) | _listed(code)
-    entries = (term.casefold().replace(" ", "") for term, kind in read_word_list(code) if kind in ("swearing", "insult"))
+    entries = (
+        term.casefold().replace(" ", "") for term, kind in read_word_list(code) if kind in ("swearing", "insult")
+    )
     abusive = {term for term in entries if term.isalnum() and len(term) > 2}
     if code in _SIZES and (terms := swear_words(code)) and terms.stems:
         rare = (word for word in wordfreq.get_frequency_dict(code) if word.isalpha())

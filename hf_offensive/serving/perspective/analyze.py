@@ -9,7 +9,7 @@ from typing import Any
 from hf_offensive.errors import InputError
 from hf_offensive.inference.prediction import Prediction
 from hf_offensive.inference.reading import language_code
-from hf_offensive.models.language import UNKNOWN
+from hf_offensive.models.language_words import UNKNOWN
 from hf_offensive.serving.perspective.fields import field_paths, selected
 from hf_offensive.serving.perspective.markup import visible_text
 from hf_offensive.serving.perspective.messages import AnalyzeCommentRequest, Comment
