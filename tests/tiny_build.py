@@ -11,7 +11,6 @@ from datasets import Dataset
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from hf_offensive.data.corpus import Corpus
-from hf_offensive.hub.onnx_export import add_graph
 from hf_offensive.training.arguments import ModelArguments
 from hf_offensive.training.starting_models import new_sylstm
 from scripts.bundled.fitting import save
@@ -102,7 +101,6 @@ def write_previous(folder):
     model, tokenizer = new_sylstm(arguments, Corpus({"train": Dataset.from_dict({})}, LABELS[:11], multi_label=True))
     model.classifier.bias.data -= 4
     save((model, tokenizer), folder)
-    add_graph(folder)
     return folder
 
 

@@ -39,6 +39,7 @@ def fit(start: Start, data: Any, scratch: Path, **arguments: Any) -> None:
 def save(start: Start, output: Path) -> None:
     for part in start:
         part.save_pretrained(output)
+    add_graph(output)
 
 
 def save_compactly(start: Start, output: Path) -> None:
