@@ -75,7 +75,8 @@ def _accuracy(sources: Sources, peers: dict[str, Scorer], rates: dict[str, float
     axes.set(xscale="log", xlabel="OLID tweets a second", ylabel="OLID A macro F1")
     axes.margins(0.15, 0.2)
     (ROOT / "docs/speed.svg").write_text(to_svg(axes), "utf-8")
-    return markdown_table(["", *scores], [["OLID A macro F1 in this run", *map("{:.1f}".format, scores.values())]])
+    table = markdown_table(["", *scores], [["OLID A macro F1 in this run", *map("{:.1f}".format, scores.values())]])
+    return f"![OLID A macro F1 against tweets a second](speed.svg)\n\n{table}"
 
 
 def _interfaces(kinds: dict[str, list[str]], peer_rate: float) -> str:
