@@ -32,7 +32,9 @@ EXTRAS = {
     "serve": [
         "fastapi>=0.115,<1",
         "fastapi-offline>=1.7,<2",
-        "uvicorn[standard]>=0.30,<1",
+        "httptools>=0.6,<1",
+        "uvicorn>=0.30,<1",
+        "uvloop>=0.19,<1; sys_platform != 'win32'",
         "prometheus-client>=0.20,<1",
     ],
     "ray": ["ray[data]>=2.50,<3"],

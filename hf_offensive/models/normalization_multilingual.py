@@ -24,7 +24,7 @@ _STACKED = re.compile(r"[\u0300-\u036f]{3,}")
 _STYLED = str.maketrans(
     "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡʏᴢ‘’´", "abcdefghijklmnopqrstuvwyz'''", "\u115f\u1160\u3164\uffa0\u2800"
 )
-_STYLED |= dict.fromkeys(map(ord, "™℠"), "®")
+_STYLED |= dict.fromkeys(map(ord, "™℠"), ord("®"))
 _STYLED |= {first + index: ord("a") + index for first in (0x1F150, 0x1F170) for index in range(26)}
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _TOKEN = regex.compile(

@@ -51,6 +51,7 @@ def save_compactly(start: Start, output: Path) -> None:
     }
     model.save_pretrained(output, state_dict=weights)
     tokenizer.save_pretrained(output)
+    tokenizer.backend_tokenizer.save(str(output / "tokenizer.json"), pretty=False)
     for file in ("config.json", "tokenizer_config.json"):
         update_config(output, {}, file)
     add_graph(output)
