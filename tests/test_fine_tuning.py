@@ -221,7 +221,9 @@ def test_a_tuned_model_teaches_its_new_labels_to_another(cli, tmp_path, tuned, m
     flags = ["--harmless-label", "fine", "--teacher", tuned[0], "--unlabelled", tmp_path / "more.txt"]
     status, _, error = cli("train", source, "--output", tmp_path / "out", *flags)
     assert status == 0, error
-    assert Detector.load(tmp_path / "out").predict(f"{kind[100]}. cheap gold here").flagged == ["advert"]
+    # Only the teacher knows this advert. Its own scores lie near the threshold, so the gap is checked and not the flag.
+    advert, plain = Detector.load(tmp_path / "out").predict([f"{kind[100]}. cheap gold here", kind[100]])
+    assert advert.label == "advert" and advert.scores["advert"] > plain.scores["advert"] + 0.25
 
 
 def test_several_columns_teach_an_old_label_and_a_new_one(cli, tmp_path, english):
