@@ -29,6 +29,7 @@ Rules = Callable[[int, str | None], Rule]
 
 # Below this, starting threads costs more than they save.
 _FEWEST_THREADED_CHARACTERS = 2000
+_CHARACTERS_ROUTED_FOR_TREE = 2000
 _RULES_REMEMBERED = 256
 _RUDE_LABELS = (SWEARING, "insult", "hate", "sexual")
 _RUDE_SCORE = 0.2
@@ -226,7 +227,7 @@ class Detector:
 
     def tree(self, text: str) -> list[tuple[str, int]]:
         """Return the tokens of a text's first window, each with the index of its head. Empty for VGCN-BERT."""
-        readers = self._router.route(text[:_FEWEST_THREADED_CHARACTERS]).readers
+        readers = self._router.route(text[:_CHARACTERS_ROUTED_FOR_TREE]).readers
         model = self._models[readers[0][0] if readers else 0]
         return model.tree(text) if model.description.model_type == "sylstm" else []
 

@@ -42,11 +42,13 @@ class LanguageIdentifier:
         prose = self._prose(text)
         if not _is_worth_weighing("".join(map(self._alarms.__getitem__, _words(prose, str.lower)))):
             return ENGLISH
-        whole, likelier = weigh(self._evidence(prose), self.table.likelier), self.table.likelier
+        likelier = self.table.likelier
+        whole = weigh(self._evidence(prose), likelier)
         sentences = _SENTENCE_END.split(prose)
-        own = (sentence_language(self._evidence(one), whole.main, likelier) for one in sentences * (len(sentences) > 1))
-        others = tuple(dict.fromkeys([*whole.others, *filter(None, own)]))
-        return whole._replace(others=others) if others else whole
+        if len(sentences) == 1:
+            return whole
+        own = (sentence_language(self._evidence(one), whole.main, likelier) for one in sentences)
+        return whole._replace(others=tuple(dict.fromkeys([*whole.others, *filter(None, own)])))
 
     def shows_english(self, text: str) -> bool:
         """Whether a text has English words, and does not merely lack foreign ones."""
