@@ -6,11 +6,17 @@ import numpy as np
 import torch
 from datasets import Column, Dataset
 from torch.utils.data import SequentialSampler
-from transformers import EarlyStoppingCallback, EvalPrediction, Trainer
+from transformers import EarlyStoppingCallback, EvalPrediction, PreTrainedModel, Trainer
 
 from hf_offensive.data.collator import GraphDataCollator
 from hf_offensive.evaluation.offensive_metric import OffensiveMetric
 from hf_offensive.models.windows import MULTI_LABEL
+
+
+def use_plain_attention(model: PreTrainedModel) -> None:
+    """On a CPU, the fused kernel's backward pass takes nearly half of a step on short texts."""
+    if model.config.model_type == "vgcn_bert":
+        model.base_model.encoder.set_attn_implementation("eager")
 
 
 def _by_length(split: Dataset) -> tuple[Dataset, np.ndarray]:
@@ -30,6 +36,8 @@ class GraphTrainer(Trainer):
         # cuDNN plans its attention anew for each shape of batch, which takes longer than many steps.
         torch.backends.cuda.enable_cudnn_sdp(False)
         self._config = kwargs["model"].config
+        if self.args.device.type == "cpu":
+            use_plain_attention(kwargs["model"])
         if patience:
             self.add_callback(EarlyStoppingCallback(patience))
 
