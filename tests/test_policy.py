@@ -87,6 +87,7 @@ def test_severity_puts_threats_above_insults_above_swearing_and_reasons_are_what
     [
         *((f"what a {word}!", word) for word in ("zorp", "Z0RP", "z o r p", "z.o.r.p", "zoooorrrp", "z*rp", "zörp")),
         *((f"{word}'s", word) for word in ("ｚｏｒｐ", "zоrр", "zo\u200brp", "CABRON", "c4brón")),
+        *((f"({word})", word) for word in ("z#rp", "z_rp", "z***")),
         ("see https://example.org/big-zorp", "zorp"),
         *((text, "zorp") for text in ("sooo-zorp-like", "@zorp99", "zorp™", "big..zorp")),
         *((text, "z o r p") for text in ("u r a z o r p", "z o r p, a friend")),
@@ -136,6 +137,8 @@ def test_the_gravest_term_decides_and_a_phrase_matches_across_spacing(silent):
         ("c++", "I write C++", "vitamin c"),
         ("@bob1", "hi @Bob1", "hi @bob2 and bob1"),
         ("god", "g0d", "so gooood"),
+        ("thé", "green THÉ", "the tea"),
+        ("bigot", "b***t", "**very big**"),
     ],
 )
 def test_cleaning_never_widens_a_term(silent, term, caught, spared):
@@ -177,6 +180,7 @@ def test_nothing_is_ignored_by_default(silent):
         ("abso-fucking-lutely <b>sh</b>it", "abso-*******-lutely <b>**</b>**"),
         ("holy-shiiit-that https://a.example/wtf-is?id=7", "holy-******-that https://a.example/***-is?id=7"),
         ("what a f u c k i n g day", "what a * * * * * * * day"),
+        ("bulls**t, you motherf*cker", "********, you ************"),
         ("Esto es una mierda, de verdad", "Esto es una ******, de verdad"),
         ("какая же ты сука", "какая же ты ****"),
         ("Shiitake from Scunthorpe, a classic cocktail, the zorp club", None),
@@ -197,6 +201,12 @@ def test_a_word_with_an_innocent_sense_is_starred_only_in_a_rude_text(detector):
 def test_masking_only_ever_puts_stars_in_place_of_characters(silent, text):
     masked = silent.mask(f"{text} shit")
     assert masked.endswith("****") and all(new in (old, "*") for old, new in zip(f"{text} shit", masked, strict=True))
+
+
+@given(text=messy_text)
+def test_the_quick_cleaning_of_terms_gives_the_words_that_have_spans(text):
+    normalizer = swear_words("en").normalizer
+    assert normalizer.clean(text).split() == [word.text for word in normalizer.words(text)]
 
 
 @pytest.mark.parametrize("path", sorted(WORD_LISTS.glob("*.txt")), ids=lambda path: path.stem)

@@ -1,4 +1,4 @@
-"""Tracing a torch classifier to ONNX. The graph is never written by hand, and is checked against torch.
+"""Tracing a torch classifier to ONNX. The graph is checked against torch.
 
 As a program, it takes a checkpoint's folder and the path of the graph to write.
 """
@@ -17,6 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from hf_offensive.files import replacing
+from hf_offensive.hub.onnx_rewrites import PackedBiLSTM, multiply_in_eight_bits
 from hf_offensive.inference.checkpoint import FINGERPRINT_KEY, ONNX_FILE, WEIGHTS_FILE, Checkpoint
 from hf_offensive.inference.runtimes import OnnxRuntime, current_onnx
 from hf_offensive.inference.torch_models import load_model
@@ -26,6 +27,8 @@ from hf_offensive.models.parsing import EXTERNAL_PARSERS
 
 _TOLERANCE = 0.01
 """In logits. Rounding can tip the built-in parser between two equally good heads."""
+_EIGHT_BIT_TOLERANCE = 1.0
+"""Random tokens move further than real text does, and a wrong graph is further off still."""
 _FEWEST_SHARED_VALUES = 4096
 _STORED_TYPES = {"F32": onnx.TensorProto.FLOAT, "F16": onnx.TensorProto.FLOAT16, "I8": onnx.TensorProto.INT8}
 
@@ -66,6 +69,8 @@ def export_onnx(checkpoint: Checkpoint, path: Path) -> None:
     expected = model.score_window(**check)
     try:
         proto = _trace(model, list(check), list(expected))
+        if checkpoint.description.eight_bit:
+            multiply_in_eight_bits(proto, _encoder_weights(model))
         _point_at_weights(proto.graph, checkpoint.folder / WEIGHTS_FILE)
         onnx.helper.set_model_props(proto, {FINGERPRINT_KEY: checkpoint.fingerprint()})
         content = proto.SerializeToString()
@@ -73,7 +78,8 @@ def export_onnx(checkpoint: Checkpoint, path: Path) -> None:
         logits = OnnxRuntime(content, checkpoint, threads=1).run(inputs, ["logits"])["logits"]
     except Exception as error:  # The exporter and the runtime share no exception class.
         raise ExportError(f"The model cannot be exported to ONNX: {error}") from error
-    if not np.allclose(logits, expected["logits"].numpy(), atol=_TOLERANCE):
+    tolerance = _EIGHT_BIT_TOLERANCE if checkpoint.description.eight_bit else _TOLERANCE
+    if not np.allclose(logits, expected["logits"].numpy(), atol=tolerance):
         raise ExportError("The model's ONNX graph gives other scores than torch does.")
     with replacing(path) as unfinished:
         unfinished.write_bytes(content)
@@ -89,7 +95,14 @@ def _sample(model: WindowedClassifier, lengths: list[int]) -> dict[str, Tensor]:
     return inputs
 
 
+def _encoder_weights(model: WindowedClassifier) -> dict[str, Tensor]:
+    linear = {name: module for name, module in model.named_modules(prefix="model") if isinstance(module, nn.Linear)}
+    return {f"{name}.weight": module.weight for name, module in linear.items() if ".encoder." in name}
+
+
 def _trace(model: WindowedClassifier, inputs: list[str], outputs: list[str]) -> onnx.ModelProto:
+    if model.config.model_type == "sylstm":
+        model.sylstm.lstm = PackedBiLSTM(model.sylstm.lstm)
     for graph in model.modules():
         if isinstance(graph, VocabularyGraph):
             graph.constant = graph.projection(graph.convolve(torch.arange(len(graph.node_weights))))

@@ -42,6 +42,7 @@ class Description:
     Attributes:
         languages: The ISO 639-1 codes that the model can judge, or None if it takes any text.
         language_review: `{language: {label: threshold}}`, in place of the labels' own. So is `language_block`.
+        eight_bit: Whether its token table is in eight bits, and its ONNX graph multiplies in them.
     """
 
     model_type: str
@@ -54,6 +55,7 @@ class Description:
     parser: str | None = None
     vocabulary_size: int | None = None
     vocabulary_sha256: str | None = None
+    eight_bit: bool = False
 
     @property
     def harmless(self) -> list[str]:
@@ -100,6 +102,7 @@ class Description:
             parser=config.get("parser"),
             vocabulary_size=config.get("encoder_config", config).get("vocab_size"),
             vocabulary_sha256=config.get("vocabulary_sha256"),
+            eight_bit=bool(config.get("int8_embeddings")),
         )
 
 

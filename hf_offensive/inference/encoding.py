@@ -1,5 +1,6 @@
 """From text to a model's inputs, without transformers."""
 
+import sys
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from hf_offensive.errors import CheckpointError
 from hf_offensive.inference.checkpoint import Checkpoint
@@ -52,6 +53,7 @@ class TextEncoder:
         self._opening, self._closing = _packed(frame[:1]), _packed(frame[1:])
         # Where no token can cross a space, each word's ids need to be found only once.
         by_word = isinstance(self._tokenizer.pre_tokenizer, pre_tokenizers.WhitespaceSplit)
+        by_word &= isinstance(self._tokenizer.model, models.WordPiece | models.WordLevel)
         self._words = Memo(self._word_ids) if by_word and self._tokenizer.normalizer is None else None
         self._vocabulary = self._tokenizer.model
         self._parser = checkpoint.description.parser
@@ -77,6 +79,8 @@ class TextEncoder:
         return self._tokenizer.encode(cleaned).offsets
 
     def _word_ids(self, word: str) -> bytes:
+        if (whole := self._vocabulary.token_to_id(word)) is not None:
+            return whole.to_bytes(4, sys.byteorder)
         return _packed([token.id for token in self._vocabulary.tokenize(word)])
 
     def _ids(self, cleaned: str) -> bytes:

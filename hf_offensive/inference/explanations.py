@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from itertools import groupby, islice
-from typing import Any
+from itertools import compress, groupby, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,17 @@ _LIKELY_LOGIT = -0.6
 _FALLBACK_WORDS = 4
 _LEAST_WEIGHT = 0.02
 _SHARE_OF_STRONGEST = 0.5
+
+
+class Scored(NamedTuple):
+    """Some texts' log-odds and, from a model with a rationale head, that head's logits."""
+
+    log_odds: NDArray[Any]
+    token_logits: list[NDArray[Any]] | None
+
+
+def rationale_output(model: Model) -> str | None:
+    return _RATIONALE if _RATIONALE in model.runtime.outputs else None
 
 
 @dataclass
@@ -59,20 +70,24 @@ class Explainer:
 
     def __init__(self, model: Model, rule: Rule, pool: Executor | None) -> None:
         self._model, self._rule, self._pool = model, rule, pool
-        self._has_head = _RATIONALE in model.runtime.outputs
+        self._has_head = rationale_output(model) is not None
 
-    def add_spans(self, texts: Sequence[str], predictions: Sequence[Prediction]) -> None:
-        """Fill in the `spans` of the held texts, in no order. A model that only sorts explains its top class."""
+    def add_spans(self, texts: Sequence[str], predictions: Sequence[Prediction], first: Scored) -> None:
+        """Fill in the `spans` of the held texts, in no order. A model that only sorts explains its top class.
+
+        Args:
+            first: The outputs that decided the texts. One that is a single passage need not be scored again.
+        """
         passages = self._passages(texts, predictions)
         strongest: dict[int, _Passage] = {}
         while batch := list(islice(passages, _PASSAGES_AT_ONCE)):
-            held = self._propose(batch)
-            for passage in batch:
-                if not passage.whole:
-                    strongest[passage.owner] = max(strongest.get(passage.owner, passage), passage, key=_top)
-            self._peel(
-                [one for one, is_held in zip(batch, held, strict=True) if is_held or one.whole], texts, predictions
-            )
+            whole, parts = [one for one in batch if one.whole], [one for one in batch if not one.whole]
+            for passage in whole:
+                self._give_candidates(passage, first, passage.owner)
+            held = self._propose(parts)
+            for passage in parts:
+                strongest[passage.owner] = max(strongest.get(passage.owner, passage), passage, key=_top)
+            self._peel([*whole, *held], texts, predictions)
         # A long text can be held though no passage is on its own.
         self._peel(
             [passage for owner, passage in strongest.items() if not predictions[owner].spans], texts, predictions
@@ -101,37 +116,40 @@ class Explainer:
                 passage.words = [word for index, word in enumerate(passage.words) if index not in gone]
                 if marks and passage.words and not finished:
                     unfinished.append(passage)
-            passages = [one for one, held in zip(unfinished, self._propose(unfinished), strict=True) if held]
+            passages = self._propose(unfinished)
 
-    def _score(self, cleaned: list[str], token_output: str | None = None) -> tuple[NDArray[Any], list[bool], Any]:
-        """Return the log-odds, whether each text would be held, and the token output."""
+    def _score(self, cleaned: list[str], token_output: str | None = None) -> tuple[Scored, list[bool]]:
+        """Return the outputs, and whether each text would be held."""
         scores = self._model.score(self._model.encoder.encode_cleaned(cleaned), self._pool, token_output)
         logits = scores.logits()
         held: Any = self._rule.flags(self._rule.probabilities(logits)).any(axis=1).tolist()
-        return self._rule.log_odds(logits), held, token_output and scores.per_token()
+        token_logits = scores.per_token(range(len(cleaned))) if token_output else None
+        return Scored(self._rule.log_odds(logits), token_logits), held
 
-    def _propose(self, passages: list[_Passage]) -> list[bool]:
-        """Score the passages and give each its candidates. Return which would be held."""
+    def _propose(self, passages: list[_Passage]) -> list[_Passage]:
+        """Score the passages and give each its candidates. Return those that would be held."""
         if not passages:
             return []
-        cleaned = [passage.text() for passage in passages]
-        log_odds, held, token_logits = self._score(cleaned, _RATIONALE if self._has_head else None)
-        for index, passage in enumerate(passages):
-            passage.log_odds = log_odds[index]
-            if not self._has_head:
-                passage.candidates = [range(word, word + 1) for word in range(len(passage.words))]
-            else:
-                # Each word is at least one token, so equal counts mean one token a word.
-                one_each = len(token_logits[index]) == len(passage.words)
-                offsets = None if one_each else self._model.encoder.offsets(cleaned[index])
-                _choose_candidates(passage, token_logits[index], offsets)
-        return held
+        scored, held = self._score([passage.text() for passage in passages], rationale_output(self._model))
+        for row, passage in enumerate(passages):
+            self._give_candidates(passage, scored, row)
+        return list(compress(passages, held))
+
+    def _give_candidates(self, passage: _Passage, scored: Scored, row: int) -> None:
+        passage.log_odds = scored.log_odds[row]
+        if scored.token_logits is None:
+            passage.candidates = [range(word, word + 1) for word in range(len(passage.words))]
+        else:
+            # Each word is at least one token, so equal counts mean one token a word.
+            one_each = len(scored.token_logits[row]) == len(passage.words)
+            offsets = None if one_each else self._model.encoder.offsets(passage.text())
+            _choose_candidates(passage, scored.token_logits[row], offsets)
 
     def _try_candidates(self, passages: list[_Passage]) -> Iterator[tuple[_Passage, list[tuple[range, float]], bool]]:
         """Yield each passage, its marked candidates with their weights, and whether the rest is known to be allowed."""
         pairs = [(passage, part) for passage in passages for part in passage.candidates]
         trials = [passage.text(without=part) for passage, part in pairs] + [one.only(part) for one, part in pairs]
-        log_odds, held, _ = self._score([*trials, NOTHING])
+        (log_odds, _), held = self._score([*trials, NOTHING])
         start = 0
         for passage in passages:
             without = slice(start, start := start + len(passage.candidates))

@@ -1,12 +1,14 @@
 """One chunk of texts on its way through the three steps: read, score and decide."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from hf_offensive.inference import deciding
-from hf_offensive.inference.explanations import Explainer
+from hf_offensive.inference.explanations import Explainer, Scored, rationale_output
 from hf_offensive.inference.ignoring import overwritten, without
 from hf_offensive.inference.model import Model
 from hf_offensive.inference.policy import Policy
@@ -52,7 +54,8 @@ class Judgement:
         for number, languages in self._groups.items():
             model = request.models[number]
             own = [self._read[index] for indices in languages.values() for index in indices]
-            self._scores[number] = model.score(model.encoder.encode(own), pool)
+            token_output = rationale_output(model) if request.explain else None
+            self._scores[number] = model.score(model.encoder.encode(own), pool, token_output)
 
     def _apply_policy(self, index: int, text: str) -> str:
         """Note the text's terms, and return it with spaces for all that the models are not to see."""
@@ -104,19 +107,28 @@ class Judgement:
             for language, indices in languages.items():
                 rule = self._request.rule(number, language)
                 predictions = rule.decide(rule.probabilities(logits[start : start + len(indices)]))
-                start += len(indices)
                 if self._request.explain:
-                    self._explain(number, rule, indices, predictions)
+                    self._explain(number, rule, logits, enumerate(zip(indices, predictions, strict=True), start))
+                start += len(indices)
                 for index, prediction in zip(indices, predictions, strict=True):
                     judged[index] = deciding.joined(judged[index], prediction) if index in judged else prediction
         return judged
 
-    def _explain(self, number: int, rule: Rule, indices: list[int], predictions: list[Prediction]) -> None:
-        pairs = zip(indices, predictions, strict=True)
-        wanted = {index: one for index, one in pairs if one.decision != "allow" and self._routes[index].readers}
-        if wanted:
-            explainer = Explainer(self._request.models[number], rule, self._pool)
-            explainer.add_spans([self._read[index] for index in wanted], list(wanted.values()))
+    def _explain(
+        self, number: int, rule: Rule, logits: NDArray[Any], judged: Iterable[tuple[int, tuple[int, Prediction]]]
+    ) -> None:
+        """`judged` gives each text's row in the model's outputs, its index and its prediction."""
+        rows, texts, predictions = [], [], []
+        for row, (index, prediction) in judged:
+            if prediction.decision != "allow" and self._routes[index].readers:
+                rows.append(row)
+                texts.append(self._read[index])
+                predictions.append(prediction)
+        if rows:
+            model = self._request.models[number]
+            token_logits = self._scores[number].per_token(rows) if rationale_output(model) else None
+            first = Scored(rule.log_odds(logits[rows]), token_logits)
+            Explainer(model, rule, self._pool).add_spans(texts, predictions, first)
 
     def _undo_harm_of_removal(self, judged: dict[int, Prediction]) -> None:
         """Taking an allowed term out can leave worse words, which are then no reason to hold a text."""

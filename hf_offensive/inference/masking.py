@@ -25,10 +25,8 @@ def read_word_list(language: str) -> Iterator[tuple[str, str]]:
 @cache
 def swear_words(language: str) -> Terms | None:
     entries = {term: kind for term, kind in read_word_list(language) if kind != "insult"}
-    stems = [re.escape(term).replace(r"\*", r"\w*") for term in entries if "*" in term]
-    pattern = re.compile(f"(?P<swearing>{'|'.join(stems)})") if stems else None
     words = [(term, kind) for term, kind in entries.items() if "*" not in term]
-    return Terms(words, pattern) if words else None
+    return Terms(words, [term for term in entries if "*" in term], "swearing") if words else None
 
 
 def mask(text: str, language: str | None, own_terms: Terms | None, is_rude: Callable[[], bool]) -> str:

@@ -62,5 +62,5 @@ class Model:
         cleaned = self.encoder.normalizer.clean(text.lstrip()[: size * _LONGEST_USUAL_TOKEN])
         offsets = self.encoder.offsets(cleaned)[:size]
         shown = cleaned[: offsets[-1][1]]
-        heads = self.score(self.encoder.encode_cleaned([shown]), token_output="heads").per_token()[0]
+        heads = self.score(self.encoder.encode_cleaned([shown]), token_output="heads").per_token([0])[0]
         return [(shown[start:end], int(head)) for (start, end), head in zip(offsets, heads, strict=False)]

@@ -61,6 +61,8 @@ class Rule:
         self._specific = ~np.isin(self.labels, RAISED_BY_SWEARING)
         self._swearing = self.labels.index(SWEARING) if SWEARING in description.harmful else None
         self._gravity = np.array([_GRAVITY.get(name, _OTHER_GRAVITY) for name in self.labels])
+        self._half = np.clip(self._fitted_review, 0.01, 1)
+        self._fullest = self._gravity * (1 + self._half) * (self._fitted_review < np.inf)
         self._outcomes: dict[bytes, _Outcome] = {}
 
     def _fitted(self, label: Label) -> tuple[float, float]:
@@ -118,9 +120,7 @@ class Rule:
 
     def severities(self, scores: NDArray[Any]) -> NDArray[np.float64]:
         """Return max over labels of gravity · s(1 + t) / (s + t), where t is the label's fitted threshold."""
-        half = np.clip(self._fitted_review, 0.01, 1)
-        evidence = scores * (1 + half) / (scores + half) * (self._fitted_review < np.inf)
-        return (self._gravity * evidence).max(axis=1)
+        return (self._fullest * scores / (scores + self._half)).max(axis=1)
 
     def decide(self, scores: NDArray[Any]) -> list[Prediction]:
         """Return a prediction for each row of probabilities."""

@@ -48,6 +48,9 @@ class OnnxRuntime:
         small = checkpoint.description.model_type == "sylstm"
         self.workers = min(threads, self._MOST_WORKERS) if small else 1
         self.batch_tokens, self.run_cost = (2048, 64) if small else (512, 8)
+        if checkpoint.description.eight_bit:
+            # Padding changes a sum's last digit, and rounding to eight bits would magnify that.
+            self.run_cost = 0
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1 if small else threads
         options.log_severity_level = 4

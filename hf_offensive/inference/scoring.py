@@ -1,8 +1,11 @@
 """Running a model over texts of any length: windows, batches by length, and the cores."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +14,8 @@ from numpy.typing import NDArray
 from hf_offensive.inference.encoding import Encoded
 from hf_offensive.inference.runtimes import Arrays, Runtime
 from hf_offensive.models.windows import Windowing, heads_within
+
+_BATCHES_AHEAD = 64
 
 
 class _Windows(NamedTuple):
@@ -38,21 +43,30 @@ class Scores:
         self._outputs: list[Arrays] = []
         self._single = len(encoded.lengths) == 1 and encoded.lengths[0] <= windowing.size
         if self._single:
-            self._pending: Iterator[Arrays] = map(self._run_whole, [encoded])
+            self._pending: Iterator[Arrays] = map(self._run, [self._whole_inputs()])
             return
         self._text_starts = encoded.lengths.cumsum() - encoded.lengths
         self._windows = _cut(encoded.lengths, windowing)
         self._order = self._windows.widths.argsort(kind="stable")
         batches = [self._order[rows] for rows in _batches(self._windows.widths[self._order].tolist(), runtime)]
-        run: Callable[..., Iterator[Arrays]] = pool.map if pool and len(batches) > 1 else map
-        self._pending = run(self._run, batches)
+        self._pending = self._results(map(self._inputs, batches), pool if len(batches) > 1 else None)
 
-    def _run_whole(self, encoded: Encoded) -> Arrays:
+    def _results(self, batches: Iterator[Arrays], pool: Executor | None) -> Iterator[Arrays]:
+        """This thread makes the inputs, since a worker would wait for the interpreter's lock after each array."""
+        if pool is None:
+            return map(self._run, batches)
+        submitted = map(partial(pool.submit, self._run), batches)
+        return _in_order(deque(islice(submitted, _BATCHES_AHEAD)), submitted)
+
+    def _run(self, inputs: Arrays) -> Arrays:
+        return self._runtime.run(inputs, self._wanted)
+
+    def _whole_inputs(self) -> Arrays:
         """One text in one window needs no plan, which would take a fifth of its time."""
-        inputs = {name: values.astype(np.int64)[None] for name, values in encoded.fields.items()}
-        return self._runtime.run(inputs | {"attention_mask": np.ones_like(inputs["input_ids"])}, self._wanted)
+        inputs = {name: values.astype(np.int64)[None] for name, values in self._encoded.fields.items()}
+        return inputs | {"attention_mask": np.ones_like(inputs["input_ids"])}
 
-    def _run(self, rows: NDArray[np.int64]) -> Arrays:
+    def _inputs(self, rows: NDArray[np.int64]) -> Arrays:
         texts, starts, widths = (column[rows] for column in self._windows)
         mask = np.arange(widths[-1]) < widths[:, None]
         positions = self._windowing.positions(starts, widths, self._encoded.lengths[texts])
@@ -60,7 +74,7 @@ class Scores:
         inputs = {name: (values[positions] * mask).astype(np.int64) for name, values in self._encoded.fields.items()}
         if "head_ids" in inputs:
             inputs["head_ids"] = heads_within(inputs["head_ids"], starts, widths)
-        return self._runtime.run(inputs | {"attention_mask": mask.astype(np.int64)}, self._wanted)
+        return inputs | {"attention_mask": mask.astype(np.int64)}
 
     def _finished(self) -> list[Arrays]:
         self._outputs += self._pending
@@ -81,16 +95,33 @@ class Scores:
             logits[text] = np.take_along_axis(own, self._windowing.choose(own)[None], axis=0)[0]
         return logits - self._windowing.discount(counts, logits.shape[1])
 
-    def per_token(self) -> list[NDArray[Any]]:
-        """Return the token output for each text, the highest where windows overlap."""
+    def per_token(self, texts: Iterable[int]) -> list[NDArray[Any]]:
+        """Return the token output for each of some texts, the highest where windows overlap."""
         rows = [row for output in self._finished() for row in output[self._wanted[1]]]
         if self._single:
             return rows
-        values = [np.full(length, -np.inf) for length in self._encoded.lengths]
-        for row, text, start, width in zip(rows, *(column[self._order] for column in self._windows), strict=True):
-            covered = values[text][start : start + width]
-            np.maximum(covered, row[:width], out=covered)
-        return values
+        places, starts, widths = (
+            column.tolist() for column in (self._order.argsort(), self._windows.starts, self._windows.widths)
+        )
+        edges = np.searchsorted(self._windows.texts, np.arange(len(self._encoded.lengths) + 1)).tolist()
+
+        def joined(text: int) -> NDArray[Any]:
+            own = range(edges[text], edges[text + 1])
+            if len(own) == 1:
+                return rows[places[own[0]]][: widths[own[0]]]
+            values = np.full(self._encoded.lengths[text], -np.inf)
+            for window in own:
+                covered = values[starts[window] : starts[window] + widths[window]]
+                np.maximum(covered, rows[places[window]][: widths[window]], out=covered)
+            return values
+
+        return list(map(joined, texts))
+
+
+def _in_order(started: deque[Future[Arrays]], later: Iterator[Future[Arrays]]) -> Iterator[Arrays]:
+    while started:
+        yield started.popleft().result()
+        started.extend(islice(later, 1))
 
 
 def _cut(lengths: NDArray[np.int64], windowing: Windowing) -> _Windows:

@@ -14,10 +14,15 @@ from hf_offensive.models.words import Word, shifted
 _TERM_ZIPF = 5.0
 _RUN = re.compile(r"(.)\1+")
 _STRETCH = re.compile(r"(.)\1\1")
+_PLAIN = re.compile(r"""([("“#]?)([A-Za-z][a-z]*|[A-Z]+)(?:(['’])([a-z]{1,2}))?(?:([,.!?:;)"”])\5*)?""")
+_REPEATS = re.compile(r"(.)\1\1|(..{1,3}?)\2{4}")
+# Letters blanked out by other symbols than a star or two. After a whole word, stars are likelier to be Markdown.
+_BLANKED = re.compile(r"""(?i)["(]?((?=\S{4})[a-z]+(?:[#%*]{1,6}|_)[a-z]+|[a-z]{1,2}\*{3,9}+|[a-z]+\$\$)(?![\w*])""")
 _LONG_RUN = re.compile(r"(.)\1{2,}")
 _JOINED = re.compile(r"[^\W_]{2}[-.']+[^\W_]{2}")
 _LONE_LETTERS = "aiur"
 _A_REAL_WORD = 3.3
+_AN_EVERYDAY_WORD = 4.5
 _ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+|(?<=е)\u0308")
 # Korean particles and Arabic clitics are written onto a word, and do not make it another.
 _AFFIXES = re.compile(
@@ -30,12 +35,14 @@ class TermNormalizer(MultilingualNormalizer):
     # "zorp's" and "l'idiot" hold a whole word, though the encoder's cleaning leaves them in one piece.
     _inner = regex.compile(r"[\p{L}\p{M}\p{N}]+|([^\s_])\1*")
 
-    def __init__(self, words: Collection[str], stems: re.Pattern[str] | None = None) -> None:
+    def __init__(self, words: Collection[str], stems: Collection[str] = ()) -> None:
         super().__init__({"words": [(_TERM_ZIPF, " ".join(words))]})
-        self._stems = stems
+        self._cores = [stem.strip("*") for stem in stems]
+        families = "|".join(re.escape(stem).replace(r"\*", r"\w*") for stem in stems)
+        self._stems = re.compile(families) if stems else None
         self._by_skeleton: dict[str, list[str]] = defaultdict(list)
         self._by_outline: dict[tuple[str, int], list[str]] = defaultdict(list)
-        for word in sorted(words):
+        for word in sorted({*words, *self._cores}):
             self._by_skeleton[_RUN.sub(r"\1", word)].append(word)
             self._by_outline[word[0], len(word)].append(word)
 
@@ -45,16 +52,32 @@ class TermNormalizer(MultilingualNormalizer):
             return word
         return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
 
-    def is_plain(self, chunk: str) -> bool:
-        """Whether cleaning would only lower-case the chunk."""
-        one_word = chunk.isascii() and chunk.isalpha() and (chunk[1:].islower() or chunk.isupper())
-        return one_word and not _STRETCH.search(chunk.lower())
+    @classmethod
+    def typed_plainly(cls, word: str) -> str:
+        """Return a word without its accents, unless that is a commoner word, as "the" is beside "thé"."""
+        if (plain := cls.unaccented(word)) == word:
+            return word
+        own, other = (language_identifier().table.frequency(one) or 0 for one in (word, plain))
+        return word if other > max(own, _AN_EVERYDAY_WORD) else plain
 
-    def is_rearranged(self, piece: str) -> bool:
-        return bool(self.decoration and self.decoration.chunks(piece))
+    def _cleaned_chunk(self, chunk: str) -> str:
+        """Most chunks are one word, which only needs lower-casing and setting apart from its punctuation."""
+        if (plain := _PLAIN.fullmatch(chunk)) and not _REPEATS.search(plain[2].lower()):
+            return " ".join(filter(None, plain.groups())).lower().replace("’", "'")
+        return super()._cleaned_chunk(chunk)
+
+    def _split(self, chunk: str) -> list[Word]:
+        split = super()._split
+        if (blanked := _BLANKED.match(chunk)) and (known := self._known(re.sub("[#%_]", "*", blanked[1].lower()))):
+            start, end = blanked.span(1)
+            return [*split(chunk[:start]), Word(known, start, end), *shifted(split(chunk[end:]), end)]
+        return split(chunk)
+
+    def is_of_a_family(self, word: str) -> bool:
+        return bool(self._stems and self._stems.fullmatch(word))
 
     def _is_listed(self, word: str) -> bool:
-        return word in self._frequencies or bool(self._stems and word.isalpha() and self._stems.fullmatch(word))
+        return word in self._frequencies or (word.isalpha() and self.is_of_a_family(word))
 
     def _are_words(self, humps: list[str]) -> bool:
         return any(map(self._is_listed, humps))
@@ -86,8 +109,17 @@ class TermNormalizer(MultilingualNormalizer):
             if "*" in reading:
                 starred = re.compile(re.escape(reading).replace(r"\*", "."))
                 yield from filter(starred.fullmatch, self._by_outline.get((reading[0], len(reading)), ()))
+                yield from self._filled_with_stems(reading)
         if not word.isascii():
             yield _AFFIXES.sub("", word)
+
+    def _filled_with_stems(self, starred: str) -> Iterator[str]:
+        """Yield the word with each stem that fits over all its stars, and whose first letter can be seen."""
+        first, last = starred.index("*"), starred.rindex("*")
+        for core in self._cores:
+            for start in range(max(last + 1 - len(core), 0), min(first, len(starred) - len(core) + 1)):
+                if all(shown in ("*", letter) for shown, letter in zip(starred[start:], core, strict=False)):
+                    yield starred[:start] + core + starred[start + len(core) :]
 
     def _name(self, name: str, start: int) -> list[Word]:
         """Keep the unlisted words too, or the parts of a phrase would seem to stand side by side."""

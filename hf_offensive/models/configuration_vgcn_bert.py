@@ -18,6 +18,7 @@ class VGCNBertConfig(ClassifierConfig):
         num_edges: The stored entries of the adjacency matrix. None means the identity graph.
         pooling: What the classifier reads: "cls", or the "mean" of all positions, as sentence encoders do.
         int8_embeddings: Whether the token embeddings are a fixed table of 8-bit rows, a quarter of the size.
+            The ONNX graph of such a model also multiplies in eight bits.
     """
 
     model_type = "vgcn_bert"

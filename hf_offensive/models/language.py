@@ -22,6 +22,10 @@ _SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？؟]")
 _OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]|[Ⓐ-ⓩ🄐-🆉\u0300-\u036f\u00ad\u200b-\u200c]")
 _WORD = regex.compile(rf"[{UNSPACED}]+|\p{{Hangul}}+|[[\p{{L}}\p{{M}}\d$@]--[{UNSPACED}\p{{Hangul}}]]+", regex.V1)
 _ASCII_WORD = re.compile(r"[A-Za-z0-9$][A-Za-z0-9$@]*")
+_USUAL_CHUNK = re.compile(
+    r"""[("“]?(?:(?P<word>[A-Za-z0-9]+)(?:['’](?:s|re|ll|ve))?|[@#](?P<name>[A-Za-z0-9_]+))[.,!?:;)"”…]*|"""
+    + SHORT_LINK.pattern
+)
 _FOREIGN_PAIR = re.compile("f[^e]{,3}f")
 _SPACED = re.compile(r"(?<!\w)(?:\w[ .\-*]){3,}\w(?!\w)")
 
@@ -34,15 +38,17 @@ class LanguageIdentifier:
         self._decoration = Decoration(self.table.frequency)
         self._words = Memo(self.table.evidence)
         self._chunks = Memo(self._read_chunk)
-        self._alarms = Memo(self._alarm)
+        self._word_alarms = Memo(self._word_alarm)
+        self._alarms = Memo(self._chunk_alarms)
 
     def identify(self, text: str) -> Languages:
         if len(text) > PIECE:
             return _overall(self.identify(piece) for _, piece in pieces(text))
-        prose = self._prose(text)
-        if not _is_worth_weighing("".join(map(self._alarms.__getitem__, _words(prose, str.lower)))):
+        arranged = self._decoration.chunks(text)
+        chunks = [chunk.text for chunk in arranged] if arranged else text.split()
+        if not _is_worth_weighing("".join(map(self._alarms.__getitem__, chunks))):
             return ENGLISH
-        likelier = self.table.likelier
+        prose, likelier = self._prose(text), self.table.likelier
         whole = weigh(self._evidence(prose), likelier)
         sentences = _SENTENCE_END.split(prose)
         if len(sentences) == 1:
@@ -64,7 +70,15 @@ class LanguageIdentifier:
         joined = (re.sub(r"\W", "", run) for run in _SPACED.findall(prose))
         return [word for chunk in (*prose.split(), *joined) for word in self._chunks[chunk]]
 
-    def _alarm(self, word: str) -> str:
+    def _chunk_alarms(self, chunk: str) -> str:
+        """The usual kinds of chunk need no search for decoration."""
+        if not (usual := _USUAL_CHUNK.fullmatch(chunk)):
+            return "".join(map(self._word_alarms.__getitem__, _words(self._prose(chunk), str.lower)))
+        if word := usual["word"]:
+            return self._word_alarms[word.lower()]
+        return "!" * any(map(self.table.is_abusive, usual["name"].lower().split("_"))) if usual["name"] else ""
+
+    def _word_alarm(self, word: str) -> str:
         """Return one character for a word, as `_is_worth_weighing` reads them."""
         if len(word) == 1 and word.isalpha() and word < "\u3000":
             return "1"
@@ -72,7 +86,7 @@ class LanguageIdentifier:
             return "-"
         if self.table.is_plain_english(word):
             return "e"
-        evidence = self.table.evidence(word)
+        evidence = self._words[word]
         if evidence.abusive_in or evidence.english == 0:
             return "!"
         return "f" if evidence.telling else "?" if evidence.unknown or evidence.leaning else "-"

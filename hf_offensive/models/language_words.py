@@ -4,10 +4,11 @@ import json
 import re
 import unicodedata
 import zlib
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import regex
 from safetensors import safe_open
 
@@ -26,6 +27,7 @@ MOST_EVIDENCE = 3.0
 _TOO_ENGLISH_TO_TELL = 4.4
 _TELLING_WHEN_CAPITALISED = 4.6
 _EVERYDAY_ENGLISH_TENTHS = 30
+_BUCKET_BITS = 16
 
 _ONE_LANGUAGE = {"Hangul": "ko", "Han": "zh", "Devanagari": "hi", "Greek": "el", "Hebrew": "he", "Thai": "th"}
 _ONE_LANGUAGE |= {"Bengali": "bn", "Tamil": "ta", "Telugu": "te", "Georgian": "ka", "Armenian": "hy"}
@@ -36,6 +38,7 @@ _SCRIPTS = regex.compile(
     + r"|(?P<und>[[\p{L}\p{M}]--[\p{Latin}\p{Cyrillic}\p{Greek}\p{Common}]]+)",
     regex.V1,
 )
+_STRETCHED = re.compile(r"(.)\1\1")
 _SHARED_SCRIPTS = ("ru", "ar")
 
 
@@ -74,6 +77,9 @@ class WordTable:
                 memoryview(table.get_tensor(name)) for name in ("keys", "languages", "frequencies")
             )
             about = json.loads(table.metadata()["about"])
+        # Where the keys with each prefix start. A search of the whole table would miss the cache at most steps.
+        prefixes = np.arange(2 ** (32 - _BUCKET_BITS), dtype=np.uint32) << _BUCKET_BITS
+        self._buckets = memoryview(np.append(np.searchsorted(self._keys, prefixes), len(self._keys)).astype(np.int32))
         self._codes: list[str] = about["codes"]
         self.likelier: frozenset[str] = frozenset(about["likelier"])
         """The languages that a doubtful text is taken to be in."""
@@ -84,9 +90,14 @@ class WordTable:
         return max((self._tenths[row] / 10 for row in self._rows(word)), default=None)
 
     def is_plain_english(self, word: str) -> bool:
-        key = word_key(word)
-        row = bisect_left(self._keys, key)
-        return row < len(self._keys) and self._keys[row] == key and self._numbers[row] == PLAIN_ENGLISH
+        rows = self._rows(word)
+        return self._numbers[rows[0]] == PLAIN_ENGLISH if rows else False
+
+    def is_abusive(self, word: str) -> bool:
+        """Whether a lower-case word in Latin letters is abuse in some other language than English."""
+        # A number at the end of a name is no disguise.
+        rows = self._rows(word) or (range(0) if word[-2:].isdigit() else self._disguised_rows(word))
+        return any(self._numbers[row] & ABUSIVE for row in rows) if rows else False
 
     def evidence(self, word: str) -> Evidence:
         lower = word.replace("İ", "i").lower()
@@ -94,6 +105,8 @@ class WordTable:
         script = None if lower.isascii() else _script(lower)
         if not rows and (script is None or not lower.isalpha()):
             rows = self._disguised_rows(lower)
+        if not rows and not script:
+            return Evidence(lower, UNLISTED, {}, unknown=len(word) > 2 and word.isalpha() and word.islower())
         found = {self._code(row): self._tenths[row] / 10 for row in rows}
         english = found.pop("en", UNLISTED)
         abusive = tuple(self._code(row) for row in rows if self._numbers[row] & ABUSIVE)
@@ -106,22 +119,19 @@ class WordTable:
             if any(self._numbers[row] & NAME and self._code(row) != "en" for row in rows):
                 return Evidence(lower, UNLISTED, {})
             telling = telling and best >= _TELLING_WHEN_CAPITALISED and not word.isupper()
-        unknown = not rows and len(word) > 2 and word.isalpha() and word.islower()
-        return Evidence(lower, english, found, telling or bool(abusive), leaning, abusive, unknown)
+        return Evidence(lower, english, found, telling or bool(abusive), leaning, abusive)
 
     def _code(self, row: int) -> str:
         return self._codes[self._numbers[row] % NAME]
 
     def _rows(self, word: str) -> range:
         key = word_key(word)
-        start = end = bisect_left(self._keys, key)
-        while end < len(self._keys) and self._keys[end] == key:
-            end += 1
-        return range(start, end)
+        first, last = self._buckets[key >> _BUCKET_BITS], self._buckets[(key >> _BUCKET_BITS) + 1]
+        return range(bisect_left(self._keys, key, first, last), bisect_right(self._keys, key, first, last))
 
     def _disguised_rows(self, word: str) -> range:
         """A short disguise counts only for an English or an abusive word, since it is likelier to be a code."""
-        if word.isascii() and word.isalpha() and not re.search(r"(.)\1\1", word):
+        if word.isascii() and word.isalpha() and not _STRETCHED.search(word):
             return range(0)
         for rows in filter(None, map(self._rows, dict.fromkeys(readings(word)))):
             english = self._code(rows[0]) == "en" and self._tenths[rows[0]] >= _EVERYDAY_ENGLISH_TENTHS

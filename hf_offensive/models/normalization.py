@@ -13,7 +13,7 @@ from .words import Word, regrouped, shifted, split_rewritten, word_starts
 
 ENTITY = r"&(?:amp;)?#?\w{1,8};"
 ESCAPED = r"(?:%(?:25)?[0-9a-fA-F]{2}){3,}"
-SHORT_LINK = re.compile(r"(?i)https?://(?:t\.co|bit\.ly)/[a-z0-9]{,10}")
+SHORT_LINK = re.compile(r"(?i:https?://(?:t\.co|bit\.ly)/[a-z0-9]{,10})")
 """Its path is a code, and holds no words."""
 NOTHING = "_"
 """Stands for a text that cleaning leaves empty, because a model needs at least one token."""
@@ -29,6 +29,7 @@ _PIECE = re.compile(
 )
 _LONGEST_REMEMBERED = 40
 _MOST_REMEMBERED = 100_000
+_MOST_PLACED = 5000
 
 Value = TypeVar("Value")
 
@@ -51,13 +52,13 @@ def pieces(text: str) -> Iterator[tuple[int, str]]:
 class Memo(dict[str, Value], Generic[Value]):
     """A bounded memory of what `compute` gives for short strings. A hit is one look-up, with no Python frame."""
 
-    def __init__(self, compute: Callable[[str], Value]) -> None:
-        self._compute = compute
+    def __init__(self, compute: Callable[[str], Value], most: int = _MOST_REMEMBERED) -> None:
+        self._compute, self._most = compute, most
 
     def __missing__(self, key: str) -> Value:
         value = self._compute(key)
         if len(key) <= _LONGEST_REMEMBERED:
-            if len(self) >= _MOST_REMEMBERED:
+            if len(self) >= self._most:
                 self.clear()
             self[key] = value
         return value
@@ -80,6 +81,8 @@ class Normalizer(ABC):
         self.settings = settings
         self._plain_words = plain_words
         self._memo = Memo(self._cleaned_chunk)
+        self._parts = Memo(self._cleaned_part)
+        self._placed = Memo(self._chunk_words, most=_MOST_PLACED)
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
         return type(self), (self.settings,)
@@ -89,6 +92,10 @@ class Normalizer(ABC):
 
     @abstractmethod
     def _split(self, chunk: str) -> list[Word]: ...
+
+    def _cleaned_part(self, part: str) -> str:
+        """Return the words of `_split`, joined. A subclass can spare the cost of their spans."""
+        return " ".join([word.text for word in self._split(part)])
 
     def _rewrite_phrase(self, match: re.Match[str]) -> str:
         return match[0]
@@ -117,7 +124,7 @@ class Normalizer(ABC):
             if cleaned == chunk.lower():
                 words.append(Word(cleaned, offset + start, offset + end))
             elif piece.startswith(chunk, start):
-                words += shifted(self._chunk_words(chunk), offset + start)
+                words += shifted(self._placed[chunk], offset + start)
             else:
                 words += [Word(word, offset + start, offset + end) for word in cleaned.split()]
         return self._rewrite_phrases(words)
@@ -137,7 +144,12 @@ class Normalizer(ABC):
             return lower
         if lower[-1] in ",.!?" and lower[:-1] in self._plain_words:
             return f"{lower[:-1]} {lower[-1]}"
-        return " ".join([word.text for word in self._chunk_words(chunk)])
+        if self.decoration and self.decoration.markup(chunk):
+            return " ".join([word.text for word in self._chunk_words(chunk)])
+        rewritten, count = self._odd.subn(self._rewrite_odd, chunk)
+        if not count:
+            return self._cleaned_part(chunk)
+        return " ".join(filter(None, map(self._parts.__getitem__, rewritten.split())))
 
     def _chunk_words(self, chunk: str) -> list[Word]:
         return self.decoration.split(chunk, self._bare_words) if self.decoration else self._bare_words(chunk)
@@ -149,12 +161,13 @@ class Normalizer(ABC):
         return split_rewritten(chunk, edits, self._split)
 
     def _rewrite_phrases(self, words: list[Word]) -> list[Word]:
-        if not self._phrases:
+        joined = f" {' '.join([word.text for word in words])} "
+        if not self._phrases or not self._phrases.search(joined):
             return words
         starts = word_starts(words)
         result: list[Word] = []
         done = 0
-        for match in self._phrases.finditer(f" {' '.join(word.text for word in words)} "):
+        for match in self._phrases.finditer(joined):
             rewritten = self._rewrite_phrase(match)
             if rewritten != match[0]:
                 first = bisect_right(starts, match.start()) - 1

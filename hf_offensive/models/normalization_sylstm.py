@@ -87,23 +87,28 @@ class SyLSTMNormalizer(Normalizer):
         return "".join(self._lookalikes.get(part, part) for part in visible)
 
     def _split(self, chunk: str) -> list[Word]:
-        words: list[Word] = []
-        for match in _TOKEN.finditer(chunk):
-            text, (start, end) = match[0], match.span()
-            match match.lastgroup:
-                case "word":
-                    words += spread(self._word(text), start, end)
-                case "mark":
-                    words.append(Word(text[:2], start, end))
-                case "hashtag":
-                    words += spread(["#", *self._name(text[1:])], start, end)
-                case "mention":
-                    words += spread(self._mention(text[1:]), start, end)
-                case "url":
-                    words += spread(self._link(text), start, end)
-                case _:
-                    words += spread(_EMOTICONS[match["emoticon"]].split(), start, end)
-        return words
+        return [word for match in _TOKEN.finditer(chunk) for word in spread(self._token(match), *match.span())]
+
+    def _cleaned_part(self, part: str) -> str:
+        words: list[str] = []
+        for match in _TOKEN.finditer(part):
+            words += self._token(match)
+        return " ".join(words)
+
+    def _token(self, match: re.Match[str]) -> list[str]:
+        text = match[0]
+        match match.lastgroup:
+            case "word":
+                return self._word(text)
+            case "mark":
+                return [text[:2]]
+            case "hashtag":
+                return ["#", *self._name(text[1:])]
+            case "mention":
+                return self._mention(text[1:])
+            case "url":
+                return self._link(text)
+        return _EMOTICONS[match["emoticon"]].split()
 
     def _word(self, word: str) -> list[str]:
         lower = word.lower()
@@ -113,8 +118,7 @@ class SyLSTMNormalizer(Normalizer):
             return self._mixed_word(runs)
         if self._undo_disguises and _MAYBE_DISGUISED.search(lower) and (reading := self.speller.read_disguised(word)):
             return reading
-        inner = [match[0] for match in _INNER.finditer(word)]
-        if len(inner) > 1:
+        if not word.isalnum() and len(inner := [match[0] for match in _INNER.finditer(word)]) > 1:
             return [part for text in inner for part in (self._word(text) if text[0].isalnum() else [text[:2]])]
         short = ELONGATION.sub(r"\1\1", lower)
         if len(short) > LONGEST_WORD:
@@ -148,7 +152,8 @@ class SyLSTMNormalizer(Normalizer):
         if not self._undo_disguises or lower == "user":
             return ["@user"]
         if lower not in self.speller.frequencies or len(lower) < 3:
-            reading = self.speller.read_disguised(f"@{handle}")
+            # Many handles split into words once an "a" is put before them, but hardly any starts with a double letter.
+            reading = self.speller.read_disguised(f"@{handle}", compound=lower[0] == lower[1:2])
             if reading and reading[0] != "a":
                 return reading
         return ["@user", *self._name(handle)]

@@ -22,6 +22,9 @@ _MOST_SURPRISE_PER_LETTER = 1.35
 _LEET = {"0": "o", "1": "il", "2": "z", "3": "e", "4": "a", "5": "s", "6": "gb", "7": "t", "8": "b", "9": "g"}
 _LEET |= {"@": "a", "$": "s", "!": "i", "|": "il"}
 _CODE = re.compile(r"[$\d]+(?i:[a-z]|st|nd|rd|th|am|pm|[kmg][bgm]|ft|lbs?)?|[a-z]\d+|[A-Z]{1,3}\d{2,}[A-Z]?")
+_FIRST_READING = str.maketrans({symbol: letters[0] for symbol, letters in _LEET.items()})
+_SEVERAL_READINGS = re.compile(rf"[{''.join(symbol for symbol in _LEET if _LEET[symbol][1:])}]|(.)\1\1")
+_NUMBER = re.compile(r"\d{3}")
 _MOST_READINGS = 8
 
 
@@ -56,17 +59,18 @@ class Speller:
         if len(letters) < _SHORTEST_COMPOUND or not letters.isalpha():
             return None
         parts = self.segment(letters)
-        surprise = sum(9 - self.frequencies.get(part, 0.0) for part in parts)
-        plausible = surprise <= _MOST_SURPRISE_PER_LETTER * len(letters) and all(map(self.is_common, parts))
-        return parts if plausible else None
+        if not all(map(self.is_common, parts)):
+            return None
+        surprise = sum([9 - self.frequencies.get(part, 0.0) for part in parts])
+        return parts if surprise <= _MOST_SURPRISE_PER_LETTER * len(letters) else None
 
-    def read_disguised(self, word: str) -> list[str] | None:
+    def read_disguised(self, word: str, *, compound: bool = True) -> list[str] | None:
         """Return the words behind stretched letters and leetspeak, or None. Numbers and codes are not read."""
         if len(word) > LONGEST_WORD or _CODE.fullmatch(word):
             return None
         readings = list(islice(_readings(word.lower()), _MOST_READINGS))
-        whole = next((reading for reading in readings if self.is_common(reading)), None)
-        if whole or re.search(r"\d{3}", word):
+        whole = next(filter(self.is_common, readings), None)
+        if whole or not compound or _NUMBER.search(word):
             return [whole] if whole else None
         # In "hello!how" or "4action" the symbol stands between words, and is not itself the word "I" or "a".
         compounds = filter(None, map(self.read, readings))
@@ -75,6 +79,8 @@ class Speller:
 
 def _readings(word: str) -> Iterator[str]:
     """Yield the spellings that `word` may stand for, the closest first."""
+    if not _SEVERAL_READINGS.search(word):
+        return iter([word.translate(_FIRST_READING)])
     choices: list[tuple[str, ...]] = []
     runs = re.findall(r"((.)\2*)", word)
     stretched = any(len(run) > 2 for run, _ in runs)

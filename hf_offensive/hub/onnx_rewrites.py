@@ -1,0 +1,80 @@
+"""What makes an exported graph faster than a plain trace: ONNX's own BiLSTM, and products in eight bits."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import onnx
+from onnx.helper import make_node
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from hf_offensive.models.layers_sequence import BiLSTM
+
+# Without VNNI, x86 adds two products in 16 bits. Weights of seven bits keep that sum from overflowing.
+_HIGHEST_WEIGHT, _HIGHEST_INPUT = 63, 127
+_CONSTANTS = {
+    "int8.last_axis": np.array([-1]),
+    "int8.step": np.array(1 / _HIGHEST_INPUT, np.float32),
+    "int8.zero": np.array(128, np.uint8),
+    "int8.least": np.array(1e-12, np.float32),
+}
+
+
+class PackedBiLSTM(nn.Module):
+    """A `BiLSTM` in the form that is traced to one node a layer, which takes the texts' lengths in any order."""
+
+    def __init__(self, layers: BiLSTM) -> None:
+        super().__init__()
+        first = layers.forwards[0]
+        self.lstm = nn.LSTM(first.input_size, first.hidden_size, len(layers.forwards), bidirectional=True)
+        for suffix, direction in (("", layers.forwards), ("_reverse", layers.backwards)):
+            for number, layer in enumerate(direction):
+                for name, weights in layer.named_parameters():
+                    setattr(self.lstm, f"{name.removesuffix('0')}{number}{suffix}", weights)
+
+    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        packed, (final, _) = self.lstm(pack_padded_sequence(states.transpose(0, 1), mask.sum(dim=1)))
+        return pad_packed_sequence(packed)[0].transpose(0, 1), final[-2:].transpose(0, 1).flatten(1)
+
+
+def multiply_in_eight_bits(proto: onnx.ModelProto, layers: dict[str, Tensor]) -> None:
+    """Replace the products with these linear layers' weights, given by their names in the graph.
+
+    Each token is scaled by its own largest value, so that no score depends on the rest of its batch. The runtime
+    rounds the weights as it loads them.
+    """
+    graph = proto.graph
+    transposed = {node.output[0]: node.input[0] for node in graph.node if node.op_type == "Transpose"}
+    constants, nodes, rounded = dict(_CONSTANTS), [], set()
+    for node in graph.node:
+        if node.op_type == "MatMul" and (weights := transposed.get(node.input[1])) in layers:
+            if node.input[0] not in rounded:
+                rounded.add(node.input[0])
+                nodes += _rounded_tokens(node.input[0])
+            steps = layers[weights].abs().amax(dim=1).clamp(min=1e-12) / _HIGHEST_WEIGHT
+            constants[f"{weights}.steps"] = steps.detach().numpy()
+            constants[f"{weights}.zeros"] = np.zeros(len(steps), np.int8)
+            nodes += _product(node.input[0], weights, node.output[0])
+        elif transposed.get(node.output[0]) not in layers:
+            nodes.append(node)
+    graph.initializer.extend(onnx.numpy_helper.from_array(value, name) for name, value in constants.items())
+    graph.ClearField("node")
+    graph.node.extend(nodes)
+    proto.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+
+
+def _rounded_tokens(name: str) -> Iterator[onnx.NodeProto]:
+    yield make_node("Abs", [name], [f"{name}.size"])
+    yield make_node("ReduceMax", [f"{name}.size", "int8.last_axis"], [f"{name}.largest"])
+    yield make_node("Max", [f"{name}.largest", "int8.least"], [f"{name}.scale"])
+    yield make_node("Div", [name, f"{name}.scale"], [f"{name}.unit"])
+    yield make_node("QuantizeLinear", [f"{name}.unit", "int8.step", "int8.zero"], [f"{name}.int8"])
+
+
+def _product(tokens: str, weights: str, output: str) -> Iterator[onnx.NodeProto]:
+    steps = f"{weights}.steps"
+    yield make_node("QuantizeLinear", [weights, steps, f"{weights}.zeros"], [f"{weights}.int8"], axis=0)
+    yield make_node("Transpose", [f"{weights}.int8"], [f"{weights}.columns"])
+    operands = [f"{tokens}.int8", f"{weights}.columns", "int8.step", steps, "int8.zero"]
+    yield make_node("MatMulIntegerToFloat", operands, [f"{output}.unit"], domain="com.microsoft")
+    yield make_node("Mul", [f"{output}.unit", f"{tokens}.scale"], [output])
