@@ -41,7 +41,7 @@ def test_the_whole_build_runs_on_tiny_data(sources, tmp_path, monkeypatch):
     monkeypatch.setattr("scripts.bundled.multilingual.vocabulary._LISTED_WORDS", {"en": 100})
     encoder, root = Backbone(str(tiny_build.write_encoder(tmp_path / "encoder"))), tmp_path / "checkout"
     stages = plan(
-        sources, tiny_build.write_previous(tmp_path / "previous"), Pretrained((encoder,), (), encoder, encoder)
+        sources, tiny_build.write_previous(tmp_path / "previous"), Pretrained((), (), encoder, encoder, encoder)
     )
     shutil.copytree(ROOT / "docs", root / "docs")
     build_and_install(Build(tmp_path / "work"), stages, root)

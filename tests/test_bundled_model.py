@@ -2,8 +2,10 @@
 
 from statistics import mean
 
+import numpy as np
 import pytest
 
+from hf_offensive import Detector
 from hf_offensive.data.written import read_messages
 from hf_offensive.evaluation.audit import DetectorSubject, run_audit
 from hf_offensive.inference.checkpoint import BUNDLED_MODELS
@@ -147,3 +149,13 @@ def test_the_audit_gets_no_worse(detector):
 def test_the_bundle_is_data_and_at_most_20_mb():
     assert sum(path.stat().st_size for path in BUNDLED_MODELS["english"].iterdir()) <= 20_000_000
     assert {path.suffix for path in BUNDLED_MODELS["english"].iterdir()} == {".json", ".safetensors", ".onnx"}
+
+
+def test_the_eight_bit_model_is_near_torch_and_no_score_depends_on_its_batch():
+    texts = [message.text for message in read_messages("dev", "es")[:40]]
+    detector = Detector.load("multilingual")
+    together = np.array([list(one.scores.values()) for one in detector.predict(texts, language="es")])
+    alone = np.array([list(detector.predict(text, language="es").scores.values()) for text in texts])
+    exact = Detector.load("multilingual", device="cpu:0").predict(texts, language="es")
+    assert np.abs(together - alone).max() < 1e-5
+    assert np.abs(together - [list(one.scores.values()) for one in exact]).max(axis=1).mean() < 0.02

@@ -22,31 +22,41 @@ from tests.tiny_models import run_python
 HEAVY = ["torch", "transformers", "spacy", "pandas", "onnx", "scipy", "pyarrow"]
 
 
-def frozen_scores(model):
-    rows = json.loads((FORMAT_1 / f"{model}_scores.json").read_bytes())
+RELEASED = pytest.mark.parametrize(
+    "folder",
+    sorted(path for path in FORMAT_1.parent.glob("*/*") if path.is_dir()),
+    ids=lambda path: f"{path.parent.name}-{path.name}",
+)
+
+
+def frozen_scores(folder):
+    rows = json.loads(folder.with_name(f"{folder.name}_scores.json").read_bytes())
     return [row["text"] for row in rows], [list(row["scores"].values()) for row in rows]
 
 
-@pytest.mark.parametrize("model", ["sylstm", "vgcn_bert"])
-def test_format_1_gives_its_old_scores_from_its_own_graph_without_torch(model):
-    texts, expected = frozen_scores(model)
+def tolerance(folder, exact):
+    return 0.03 if Checkpoint.open(folder).description.eight_bit else exact
+
+
+@RELEASED
+def test_a_released_checkpoint_gives_its_old_scores_from_its_own_graph_without_torch(folder):
+    texts, expected = frozen_scores(folder)
     program = (
         "import json; from hf_offensive import Detector; "
         "print(json.dumps([list(one.scores.values()) for one in Detector.load(sys.argv[1]).predict(sys.argv[2:])]))"
     )
-    np.testing.assert_allclose(
-        json.loads(run_python(program, FORMAT_1 / model, *texts, without=HEAVY)), expected, atol=1e-5
-    )
+    np.testing.assert_allclose(json.loads(run_python(program, folder, *texts, without=HEAVY)), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("model", ["sylstm", "vgcn_bert"])
-def test_format_1_opens_in_torch_and_is_saved_again_as_the_present_format(model, tmp_path):
-    texts, expected = frozen_scores(model)
-    load_model(FORMAT_1 / model).save_pretrained(tmp_path)
-    load_tokenizer(FORMAT_1 / model).save_pretrained(tmp_path)
+@RELEASED
+def test_a_released_checkpoint_opens_in_torch_and_is_saved_again_as_the_present_format(folder, tmp_path):
+    texts, expected = frozen_scores(folder)
+    load_model(folder).save_pretrained(tmp_path)
+    load_tokenizer(folder).save_pretrained(tmp_path)
     add_graph(tmp_path)
     assert Checkpoint.open(tmp_path).config["format_version"] == FORMAT_VERSION and (tmp_path / ONNX_FILE).exists()
-    np.testing.assert_allclose(scores(Detector.load(tmp_path).predict(texts)), expected, atol=1e-5)
+    np.testing.assert_allclose(scores(Detector.load(tmp_path, device="cpu:0").predict(texts)), expected, atol=1e-5)
+    np.testing.assert_allclose(scores(Detector.load(tmp_path).predict(texts)), expected, atol=tolerance(folder, 1e-5))
 
 
 @pytest.mark.parametrize("name", BUNDLED_MODELS)
@@ -56,7 +66,9 @@ def test_a_bundled_graph_is_current_holds_no_copy_of_the_weights_and_agrees_with
     assert (folder / ONNX_FILE).stat().st_size < (folder / WEIGHTS_FILE).stat().st_size / 10
     with torch.no_grad():
         expected = load_model(name)(**load_tokenizer(name)(texts, padding=True, return_tensors="pt")).logits.sigmoid()
-    np.testing.assert_allclose(scores(Detector.load(name).predict(texts, language="en")), expected, atol=1e-4)
+    np.testing.assert_allclose(
+        scores(Detector.load(name).predict(texts, language="en")), expected, atol=tolerance(name, 1e-4)
+    )
 
 
 def test_changed_weights_never_serve_their_old_graph_and_without_torch_the_extra_is_named(tmp_path):

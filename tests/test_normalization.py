@@ -72,6 +72,11 @@ def test_codes_numbers_and_names_are_left_alone(text):
     assert ROBUST.clean(text) == text.lower()
 
 
+def test_an_at_sign_is_a_letter_only_where_that_makes_a_word():
+    assert ROBUST.clean("@sshole @ssface") == "asshole ass face"
+    assert ROBUST.clean("@TomcatStraight") == "@user tomcat straight"
+
+
 def test_mentions_and_links_keep_their_words_when_disguises_are_undone():
     assert (
         ROBUST.clean("@big_dumbMoron https://example.org/you-suck") == "@user big dumb moron url example org you suck"

@@ -9,6 +9,7 @@ from hf_offensive.data.corpus import text_key
 from hf_offensive.errors import InputError
 from hf_offensive.inference.masking import read_word_list
 from hf_offensive.inference.reading import language_identifier
+from hf_offensive.models.normalization import pieces
 from scripts.bundled.labels import LANGUAGES
 from tests.frozen import edited
 from tests.samples import FILLER
@@ -109,6 +110,19 @@ def test_a_mixed_text_is_read_by_both_and_each_label_takes_the_higher_score(mode
     mixed = both.predict(MIXED)
     assert mixed.scores == pytest.approx({label: max(english[label], german[label]) for label in "abc"})
     assert (mixed.language, mixed.decision, mixed.reasons) == ("en", "block", ["c"])
+
+
+def test_the_second_model_reads_only_its_own_pieces_of_a_long_text(models):
+    both, text = Detector.load(models), f"{FILLER * 300}{MIXED}. {FILLER * 300}"
+    longer = both.predict(f"{text}{FILLER.upper() * 300} Goodbye.", explain=True)
+    alone = Detector.load(models[1]).predict(
+        next(piece for _, piece in pieces(text) if "leider" in piece), language="de"
+    )
+    english = both.predict(f"{text}{FILLER.upper() * 300} Goodbye.", language="en").scores
+    assert longer.scores == pytest.approx(
+        {label: max(english[label], alone.scores[label]) for label in "abc"}, abs=1e-5
+    )
+    assert longer.decision == "block" and all(text[span.start : span.end] == span.text for span in longer.spans)
 
 
 @pytest.mark.parametrize(("text", "code"), [(SWEDISH, "sv"), ("Καλημέρα σε όλους σας", "el"), (GERMAN, "de")])

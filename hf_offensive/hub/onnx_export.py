@@ -69,9 +69,9 @@ def export_onnx(checkpoint: Checkpoint, path: Path) -> None:
     expected = model.score_window(**check)
     try:
         proto = _trace(model, list(check), list(expected))
-        if checkpoint.description.eight_bit:
-            multiply_in_eight_bits(proto, _encoder_weights(model))
         _point_at_weights(proto.graph, checkpoint.folder / WEIGHTS_FILE)
+        if checkpoint.description.eight_bit:
+            multiply_in_eight_bits(proto, model)
         onnx.helper.set_model_props(proto, {FINGERPRINT_KEY: checkpoint.fingerprint()})
         content = proto.SerializeToString()
         inputs = {name: value.numpy() for name, value in check.items()}
@@ -95,11 +95,6 @@ def _sample(model: WindowedClassifier, lengths: list[int]) -> dict[str, Tensor]:
     return inputs
 
 
-def _encoder_weights(model: WindowedClassifier) -> dict[str, Tensor]:
-    linear = {name: module for name, module in model.named_modules(prefix="model") if isinstance(module, nn.Linear)}
-    return {f"{name}.weight": module.weight for name, module in linear.items() if ".encoder." in name}
-
-
 def _trace(model: WindowedClassifier, inputs: list[str], outputs: list[str]) -> onnx.ModelProto:
     if model.config.model_type == "sylstm":
         model.sylstm.lstm = PackedBiLSTM(model.sylstm.lstm)
@@ -115,7 +110,7 @@ def _trace(model: WindowedClassifier, inputs: list[str], outputs: list[str]) -> 
             input_names=inputs,
             output_names=outputs,
             dynamic_axes={name: {0: "batch", 1: "tokens"} for name in [*inputs, *outputs]} | {"logits": {0: "batch"}},
-            opset_version=18,
+            opset_version=19,
             dynamo=False,
             # Folding would transpose the weights, which then would not be the stored ones. The runtime folds instead.
             do_constant_folding=False,

@@ -12,6 +12,7 @@ from hf_offensive.models.layers_sequence import BiLSTM
 
 # Without VNNI, x86 adds two products in 16 bits. Weights of seven bits keep that sum from overflowing.
 _HIGHEST_WEIGHT, _HIGHEST_INPUT = 63, 127
+_SMALLEST_STEP = 1e-6
 _CONSTANTS = {
     "int8.last_axis": np.array([-1]),
     "int8.step": np.array(1 / _HIGHEST_INPUT, np.float32),
@@ -37,29 +38,51 @@ class PackedBiLSTM(nn.Module):
         return pad_packed_sequence(packed)[0].transpose(0, 1), final[-2:].transpose(0, 1).flatten(1)
 
 
-def multiply_in_eight_bits(proto: onnx.ModelProto, layers: dict[str, Tensor]) -> None:
-    """Replace the products with these linear layers' weights, given by their names in the graph.
+def _encoder_weights(model: nn.Module) -> dict[str, Tensor]:
+    """Return the weights of the encoder's linear layers, by their names in the graph."""
+    linear = {name: module for name, module in model.named_modules(prefix="model") if isinstance(module, nn.Linear)}
+    return {f"{name}.weight": module.weight.detach() for name, module in linear.items() if ".encoder." in name}
+
+
+def _steps(weights: Tensor) -> Tensor:
+    return (weights.abs().amax(dim=1) / _HIGHEST_WEIGHT).clamp(min=_SMALLEST_STEP)
+
+
+def round_weights(model: nn.Module) -> None:
+    """Round the weights now as the graph will, which brings torch's scores nearer to the graph's."""
+    for weights in _encoder_weights(model).values():
+        steps = _steps(weights)[:, None]
+        weights.copy_((weights / steps).round() * steps)
+
+
+def multiply_in_eight_bits(proto: onnx.ModelProto, model: nn.Module) -> None:
+    """Replace the products with the weights of the encoder's linear layers.
 
     Each token is scaled by its own largest value, so that no score depends on the rest of its batch. The runtime
     rounds the weights as it loads them.
     """
-    graph = proto.graph
+    graph, layers = proto.graph, _encoder_weights(model)
     transposed = {node.output[0]: node.input[0] for node in graph.node if node.op_type == "Transpose"}
-    constants, nodes, rounded = dict(_CONSTANTS), [], set()
+    # Weights in half precision are rounded as they are stored. A float32 copy would stay in the process's memory.
+    halved = {node.output[0]: node.input[0] for node in graph.node if node.op_type == "Cast"}
+    constants, nodes, rounded, replaced = dict(_CONSTANTS), [], set(), set()
     for node in graph.node:
-        if node.op_type == "MatMul" and (weights := transposed.get(node.input[1])) in layers:
-            if node.input[0] not in rounded:
-                rounded.add(node.input[0])
-                nodes += _rounded_tokens(node.input[0])
-            steps = layers[weights].abs().amax(dim=1).clamp(min=1e-12) / _HIGHEST_WEIGHT
-            constants[f"{weights}.steps"] = steps.detach().numpy()
-            constants[f"{weights}.zeros"] = np.zeros(len(steps), np.int8)
-            nodes += _product(node.input[0], weights, node.output[0])
-        elif transposed.get(node.output[0]) not in layers:
+        if node.op_type != "MatMul" or (weights := transposed.get(node.input[1])) not in layers:
             nodes.append(node)
+            continue
+        if node.input[0] not in rounded:
+            rounded.add(node.input[0])
+            nodes += _rounded_tokens(node.input[0])
+        steps = _steps(layers[weights]).numpy()
+        stored = halved.get(weights, weights)
+        constants[f"{stored}.rounding"] = steps.astype(np.float16 if weights in halved else np.float32)
+        constants[f"{stored}.steps"] = constants[f"{stored}.rounding"].astype(np.float32)
+        constants[f"{stored}.zeros"] = np.zeros(len(steps), np.int8)
+        nodes += _product(node.input[0], stored, node.output[0])
+        replaced |= {weights, node.input[1]}
     graph.initializer.extend(onnx.numpy_helper.from_array(value, name) for name, value in constants.items())
     graph.ClearField("node")
-    graph.node.extend(nodes)
+    graph.node.extend(node for node in nodes if node.output[0] not in replaced)
     proto.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
 
 
@@ -72,9 +95,8 @@ def _rounded_tokens(name: str) -> Iterator[onnx.NodeProto]:
 
 
 def _product(tokens: str, weights: str, output: str) -> Iterator[onnx.NodeProto]:
-    steps = f"{weights}.steps"
-    yield make_node("QuantizeLinear", [weights, steps, f"{weights}.zeros"], [f"{weights}.int8"], axis=0)
+    yield make_node("QuantizeLinear", [weights, f"{weights}.rounding", f"{weights}.zeros"], [f"{weights}.int8"], axis=0)
     yield make_node("Transpose", [f"{weights}.int8"], [f"{weights}.columns"])
-    operands = [f"{tokens}.int8", f"{weights}.columns", "int8.step", steps, "int8.zero"]
+    operands = [f"{tokens}.int8", f"{weights}.columns", "int8.step", f"{weights}.steps", "int8.zero"]
     yield make_node("MatMulIntegerToFloat", operands, [f"{output}.unit"], domain="com.microsoft")
     yield make_node("Mul", [f"{output}.unit", f"{tokens}.scale"], [output])

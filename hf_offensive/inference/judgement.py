@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from itertools import chain
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -15,7 +16,9 @@ from hf_offensive.inference.policy import Policy
 from hf_offensive.inference.prediction import Prediction
 from hf_offensive.inference.reading import Route, Router
 from hf_offensive.inference.rule import Rule
+from hf_offensive.inference.scoring import Scores
 from hf_offensive.inference.terms import Match
+from hf_offensive.models.normalization import PIECE
 
 MAX_CHARACTERS = 2_000_000
 """A longer text gets the status `too_long`."""
@@ -50,12 +53,21 @@ class Judgement:
         route, stated = request.router.route, request.language
         self._routes = [route(text, stated) for text in self._read]
         self._groups = self._group()
-        self._scores = {}
+        self._scores: dict[int, Scores] = {}
+        self._given: dict[int, list[str]] = {}
         for number, languages in self._groups.items():
             model = request.models[number]
-            own = [self._read[index] for indices in languages.values() for index in indices]
+            own = self._given[number] = self._texts_for(number, [*chain(*languages.values())])
             token_output = rationale_output(model) if request.explain else None
             self._scores[number] = model.score(model.encoder.encode(own), pool, token_output)
+
+    def _texts_for(self, number: int, indices: list[int]) -> list[str]:
+        """The model of a long text's main language reads all of it, and another only the pieces in its own."""
+        texts = [self._read[index] for index in indices]
+        for row in [row for row, text in enumerate(texts) if len(text) > PIECE]:
+            if number in dict(self._routes[indices[row]].readers[1:]):
+                texts[row] = self._request.router.share(texts[row], number)
+        return texts
 
     def _apply_policy(self, index: int, text: str) -> str:
         """Note the text's terms, and return it with spaces for all that the models are not to see."""
@@ -118,17 +130,16 @@ class Judgement:
         self, number: int, rule: Rule, logits: NDArray[Any], judged: Iterable[tuple[int, tuple[int, Prediction]]]
     ) -> None:
         """`judged` gives each text's row in the model's outputs, its index and its prediction."""
-        rows, texts, predictions = [], [], []
+        rows, predictions = [], []
         for row, (index, prediction) in judged:
             if prediction.decision != "allow" and self._routes[index].readers:
                 rows.append(row)
-                texts.append(self._read[index])
                 predictions.append(prediction)
         if rows:
             model = self._request.models[number]
             token_logits = self._scores[number].per_token(rows) if rationale_output(model) else None
             first = Scored(rule.log_odds(logits[rows]), token_logits)
-            Explainer(model, rule, self._pool).add_spans(texts, predictions, first)
+            Explainer(model, rule, self._pool).add_spans([self._given[number][row] for row in rows], predictions, first)
 
     def _undo_harm_of_removal(self, judged: dict[int, Prediction]) -> None:
         """Taking an allowed term out can leave worse words, which are then no reason to hold a text."""

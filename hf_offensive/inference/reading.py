@@ -8,9 +8,11 @@ from typing import NamedTuple
 from hf_offensive.errors import InputError
 from hf_offensive.inference.checkpoint import PRETRAINED
 from hf_offensive.inference.description import Description
+from hf_offensive.inference.ignoring import overwritten
 from hf_offensive.models.language import LANGUAGES_FILE, LanguageIdentifier
 from hf_offensive.models.language_weighing import ENGLISH, Languages
 from hf_offensive.models.language_words import UNKNOWN
+from hf_offensive.models.normalization import pieces
 
 _ROUTES_REMEMBERED = 1024
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{1,8})*")
@@ -62,6 +64,13 @@ class Router:
             if not self._reads_english and languages == ENGLISH and not self._identifier.shows_english(text):
                 return _ANY_LANGUAGE
         return self._planned(languages)
+
+    def share(self, text: str, model: int) -> str:
+        """Return a long mixed text with spaces in place of the pieces that do not need `model`."""
+        needless = (
+            (start, start + len(piece)) for start, piece in pieces(text) if model not in dict(self.route(piece).readers)
+        )
+        return overwritten(text, needless, " ")
 
     def _reader(self, language: str) -> int | None:
         for index, description in enumerate(self._descriptions):

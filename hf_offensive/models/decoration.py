@@ -23,12 +23,12 @@ _CODE = (
 # These are also ordinary text, as in "rock&roll", so they count only where the words read better without them.
 _DOUBTFUL = r"""(?:&(?!\w{1,8};)[0-9a-fk-orA-FK-OR]|\^\d|~[a-z]~){1,8}+(?=[^\W\d_])|(?<=\S\S)&r$
     |(?<![*_~`|])(?P<mark>\*{1,3}+|_{1,2}+|~~|`|\|\|)(?=[^\W_]{1,30}(?P=mark))|(?<=[^\W_])(?:\*{1,3}|_{1,2}|~~|`|\|\|)"""
-_SYMBOL = r"[\u00b7\u2022\u2190-\u24b5\u24ea-\u2bff\U0001f000-\U0001f0ff\U0001f200-\U0001faff]"
-_ORNAMENT = re.compile(rf"{_SYMBOL}(?:{_SYMBOL}|[\ufe0f\u200d]){{,12}}+")
+SYMBOL = r"[\u00b7\u2022\u2190-\u24b5\u24ea-\u2bff\U0001f000-\U0001f0ff\U0001f200-\U0001faff]"
+_ORNAMENT = re.compile(rf"{SYMBOL}(?:{SYMBOL}|[\ufe0f\u200d]){{,12}}+")
 _DOUBTFUL += rf"|(?<=[^\W_])(?P<ornament>{_ORNAMENT.pattern})(?=[^\W_])"
 _CERTAIN = re.compile(f"{_TAG}|{_CODE}", re.VERBOSE)
 _ANY = re.compile(f"{_TAG}|{_CODE}|(?P<doubtful>{_DOUBTFUL})", re.VERBOSE)
-_MAYBE_MARKUP = re.compile(rf"[<\[§\x1b\x03&{{^~*_`|]|\w{_SYMBOL}")
+_MAYBE_MARKUP = re.compile(rf"[<\[§\x1b\x03&{{^~*_`|]|\w{SYMBOL}")
 # Without the tag's groups, which Python 3.11 reports wrongly from inside a possessive repeat.
 _CHUNK = re.compile("(?:{}|\\S)++".format(re.sub(r"\(\?P<\w+>", "(?:", _TAG)), re.VERBOSE)
 _LETTERS = re.compile(r"[^\W_]+(?:'[^\W_]+)?")

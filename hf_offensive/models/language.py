@@ -7,7 +7,7 @@ from pathlib import Path
 
 import regex
 
-from .decoration import Decoration
+from .decoration import SYMBOL, Decoration
 from .language_weighing import ENGLISH, Languages, sentence_language, shows_english, weigh
 from .language_words import Evidence, WordTable
 from .normalization import ENTITY, PIECE, SHORT_LINK, Memo, pieces, unescape
@@ -23,8 +23,8 @@ _OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]|[Ⓐ-ⓩ🄐-🆉\u0300-\u036f\u00ad
 _WORD = regex.compile(rf"[{UNSPACED}]+|\p{{Hangul}}+|[[\p{{L}}\p{{M}}\d$@]--[{UNSPACED}\p{{Hangul}}]]+", regex.V1)
 _ASCII_WORD = re.compile(r"[A-Za-z0-9$][A-Za-z0-9$@]*")
 _USUAL_CHUNK = re.compile(
-    r"""[("“]?(?:(?P<word>[A-Za-z0-9]+)(?:['’](?:s|re|ll|ve))?|[@#](?P<name>[A-Za-z0-9_]+))[.,!?:;)"”…]*|"""
-    + SHORT_LINK.pattern
+    rf"""[("“]?(?:(?P<word>[A-Za-z0-9À-ÖØ-öø-ÿ]+)(?:['’](?:s|re|ll|ve))?|[@#](?P<name>[A-Za-z0-9_]+))?"""
+    rf"""(?:[.,!?:;)"”…\ufe0f]|{SYMBOL})*+|{SHORT_LINK.pattern}"""
 )
 _FOREIGN_PAIR = re.compile("f[^e]{,3}f")
 _SPACED = re.compile(r"(?<!\w)(?:\w[ .\-*]){3,}\w(?!\w)")

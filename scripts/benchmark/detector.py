@@ -1,6 +1,7 @@
 """`Detector` on each kind of input, and the other interfaces, beside the peers."""
 
 import gc
+import random
 import statistics
 import sys
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ import numpy as np
 from transformers import pipeline
 
 from hf_offensive import Detector
+from hf_offensive.data.written import read_messages
 from hf_offensive.evaluation.charts import new_axes, to_svg
 from hf_offensive.evaluation.metrics import macro_f1
 from hf_offensive.hub.export import export
@@ -97,16 +99,24 @@ def _interfaces(kinds: dict[str, list[str]], peer_rate: float) -> str:
 
 
 def limits(sources: Sources) -> str:
-    """One text at the limit of length, of the kinds that cleaning expands most, with both models loaded."""
-    prose = " ".join(inputs(sources)["20 KB texts"])
-    units = {"Prose": prose, "A ligature of 18 letters": "\ufdfa", "Emoji": "😀🤣", "Letters and symbols": "a."}
+    """One text at the limit of length, of the kinds that take most memory, with both models loaded."""
+    mixed = [message.text for code in ("en", "es", "ru", "ar", "ko") for message in read_messages("train", code)[:1500]]
+    random.Random(0).shuffle(mixed)
+    units = {
+        "Prose": (" ".join(inputs(sources)["20 KB texts"]), "en"),
+        "A ligature of 18 letters": ("\ufdfa", "ar"),
+        "Emoji": ("😀🤣", "en"),
+        "Letters and symbols": ("a.", "en"),
+        "Five languages": (" ".join(mixed), ""),
+        "Emoji and Russian": ("😀🤣" * 200 + " Спасибо за помощь, всё работает. ", ""),
+    }
     program = (
         "import sys; from hf_offensive import Detector; detector = Detector.load(); detector.load_all(); "
-        "detector.predict(sys.stdin.buffer.read().decode(), language=sys.argv[1])"
+        "detector.predict(sys.stdin.buffer.read().decode(), language=sys.argv[1] or None)"
     )
     rows = []
-    for name, unit in units.items():
+    for name, (unit, language) in units.items():
         text = (unit * (MAX_CHARACTERS // len(unit) + 1))[:MAX_CHARACTERS]
-        run = run_process([sys.executable, "-c", program, "ar" if unit == "\ufdfa" else "en"], text.encode())
+        run = run_process([sys.executable, "-c", program, language], text.encode())
         rows.append([name, f"{run.seconds:.1f} s", f"{run.megabytes:.0f} MB"])
     return markdown_table([f"One text of {MAX_CHARACTERS:,} characters", "Time", "Peak memory (at most 500 MB)"], rows)

@@ -17,6 +17,7 @@ from hf_offensive.data.npmi import normalize_adjacency, npmi_matrix
 from hf_offensive.training.arguments import ModelArguments
 from hf_offensive.training.recipes import cpu_has_bf16
 from hf_offensive.training.starting_models import new_vgcn_bert
+from hf_offensive.training.trainer import use_plain_attention
 from scripts.benchmark.measuring import like_sample, seconds, task_texts
 from scripts.bundled.sources import Sources
 from scripts.doc_sections import markdown_table
@@ -65,6 +66,7 @@ def _steps(texts: list[str], embeddings: int, tokens: int) -> list[Callable[[], 
     """Return a training step of the whole model and, if it has one, of its graph module alone."""
     corpus = Corpus({"train": Dataset.from_dict({"text": texts})}, ["NOT", "HOF"])
     model, tokenizer = new_vgcn_bert(ModelArguments("vgcn_bert", _ENCODER, num_graph_embeddings=embeddings), corpus)
+    use_plain_attention(model)
     batch = tokenizer(
         sorted(texts, key=len)[-16:], truncation=True, max_length=tokens, padding="max_length", return_tensors="pt"
     )

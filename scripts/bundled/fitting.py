@@ -3,14 +3,22 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+import torch
+from datasets import Dataset
 from transformers.trainer_utils import get_last_checkpoint
 
 from hf_offensive.hub.export import update_config
 from hf_offensive.hub.onnx_export import add_graph
+from hf_offensive.models.modeling_classifier import WindowedClassifier
+from hf_offensive.models.tokenization_cleaning import CleaningTokenizer
 from hf_offensive.training.recipes import resolve
 from hf_offensive.training.starting_models import Start
 from hf_offensive.training.trainer import GraphTrainer
+from scripts.bundled.labels import LABEL_PARENTS, LABELS, targets
 
+_LONGEST_TRAINED = 96
+_RARE_LABEL_LOGIT = -2.0
 _FEWEST_HALVED = 100_000
 _EVERY_STAGE = {
     "train_sampling_strategy": "group_by_length",
@@ -19,6 +27,19 @@ _EVERY_STAGE = {
     "save_total_limit": 1,
     "disable_tqdm": True,
 }
+
+
+def start_rare(model: WindowedClassifier) -> None:
+    """Set a new head's biases to about the labels' rates."""
+    model.classifier.bias.data = torch.tensor([_RARE_LABEL_LOGIT * (label not in LABEL_PARENTS) for label in LABELS])
+
+
+def encoded(frame: pd.DataFrame, tokenizer: CleaningTokenizer) -> Dataset:
+    """Return a training set. A long text is cut, since its label seldom rests on its end and the cost would."""
+    ids = tokenizer(frame.text.tolist(), truncation=True, max_length=_LONGEST_TRAINED)["input_ids"]
+    tokenizer.backend_tokenizer.no_truncation()
+    print(f"{len(ids):,} texts, {sum(map(len, ids)):,} tokens", flush=True)
+    return Dataset.from_dict({"input_ids": ids, "length": list(map(len, ids)), "labels": targets(frame)})
 
 
 def fit(start: Start, data: Any, scratch: Path, **arguments: Any) -> None:

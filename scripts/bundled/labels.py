@@ -22,6 +22,7 @@ MEANINGS = {
     "self_harm": "The writer wants to die or to hurt themselves, or urges someone else to",
 }
 LABELS = list(MEANINGS)
+HARMS = ("insult", "threat", "hate", "sexual", "self_harm")
 TARGETS = {"IND": "target_individual", "GRP": "target_group", "OTH": "target_other"}
 JIGSAW_LABELS = ["toxic", "severe_toxic", "obscene", "threat", "insult"]
 LABEL_PARENTS = {"targeted": "offensive", **dict.fromkeys(TARGETS.values(), "targeted"), "severe_toxic": "toxic"}

@@ -129,10 +129,10 @@ def _foreign(code: str, corpus_dir: Path, everyday_english: set[str], names: set
         term.casefold().replace(" ", "") for term, kind in read_word_list(code) if kind in ("swearing", "insult")
     )
     abusive = {term for term in entries if term.isalnum() and len(term) > 2}
-    if code in _SIZES and (terms := swear_words(code)) and terms.stems:
+    if code in _SIZES and (terms := swear_words(code)):
         rare = (word for word in wordfreq.get_frequency_dict(code) if word.isalpha())
         stems = (term.strip("*") for term, _ in read_word_list(code) if "*" in term)
-        abusive |= set(filter(terms.stems.fullmatch, [*words, *rare, *stems]))
+        abusive |= set(filter(terms.normalizer.is_of_a_family, [*words, *rare, *stems]))
     abusive -= everyday_english | {term for term, kind in read_word_list(code) if kind in ("innocent", "doubtful")}
     flagged = {word: (zipf, NAME * (word in names and zipf < _TOO_COMMON_FOR_A_NAME)) for word, zipf in words.items()}
     return flagged | {word: (max(words.get(word, 0), _WRITTEN_ONLY[0]), ABUSIVE) for word in abusive}

@@ -7,7 +7,7 @@ from hf_offensive.inference.masking import WORD_LISTS
 from scripts import backbones
 from scripts.backbones import Backbone
 from scripts.bundled import release
-from scripts.bundled.english import features, pool, student, vocabulary
+from scripts.bundled.english import features, lessons, pool, student, teacher, vocabulary
 from scripts.bundled.english.thresholds import calibrate_student
 from scripts.bundled.language_table import write_language_table
 from scripts.bundled.multilingual.adaptation import adapt
@@ -25,6 +25,7 @@ class Pretrained:
     tables: tuple[Backbone, ...] = (backbones.ROBERTA, backbones.TOXIC_BERT)
     multilingual: Backbone = backbones.MULTILINGUAL_MINILM
     peer: Backbone = backbones.TOXIC_BERT
+    teacher: Backbone = backbones.ROBERTA_BASE
 
 
 def plan(sources: Sources, previous: Path, pretrained: Pretrained) -> dict[str, Stage]:
@@ -38,11 +39,12 @@ def plan(sources: Sources, previous: Path, pretrained: Pretrained) -> dict[str, 
 
     stage("languages", write_language_table)
     labelled = stage("pool", pool.label_pool, previous=previous)
-    start = stage(
-        "start", vocabulary.prepare_student, previous=previous, readers=pretrained.readers, tables=pretrained.tables
-    )
+    tutor = stage("teacher", teacher.train_teacher, pool=labelled, backbone=pretrained.teacher)
+    taught = stage("lessons", lessons.write_lessons, pool=labelled, teacher=tutor)
+    views = {"readers": pretrained.readers, "tables": pretrained.tables}
+    start = stage("start", vocabulary.prepare_student, previous=previous, teacher=tutor, **views)
     trees = stage("trees", features.parse_sample, start=start)
-    trained = stage("student", student.train_student, start=start, pool=labelled, trees=trees)
+    trained = stage("student", student.train_student, start=start, pool=labelled, lessons=taught, trees=trees)
     english = stage("english", calibrate_student, student=trained)
     adapted = stage("adapted", adapt, backbone=pretrained.multilingual)
     finished = stage("final", train_final, adapted=adapted, english=english)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-import numpy as np
 import pandas as pd
 
 from scripts.bundled.english.grammar import Writer
@@ -18,6 +17,7 @@ _EVERYDAY = ("tweets", "jigsaw", "olid", "sentences", "goemotions", "wiki_contex
 COPIES = {"written": 2.5, "olid": 3, "jigsaw": 0.6, "toxic_spans": 1, "dynahate": 1.5, "hatemoji": 1, "hatexplain": 0.5}
 COPIES |= {"edos": 1, "stormfront": 1, "sbic": 2, "toxichat": 1, "wiki_context": 0.5, "convabuse": 2, "aegis": 1}
 COPIES |= {"ailuminate": 1, "realtoxicity": 1, "davidson": 0.3, "tweets": 0.3, "goemotions": 1.5, "sentences": 0.4}
+COPIES |= {"variations": 1.5}
 # Certainty about written text spills over to sentences that only resemble it.
 _WRITTEN_RANGE = (0.002, 0.97)
 
@@ -26,7 +26,7 @@ class Augmenter:
     """Counts are given for one round, as multiples of the size of what they are drawn from."""
 
     def __init__(self, sources: Sources, pool: pd.DataFrame, seed: int = 0) -> None:
-        self._sources, pool = sources, _with_wider_insult(pool)
+        self._sources = sources
         rows = pd.concat(
             [pool, _softened(sources.written("train", "en"))[["text", "source", *LABELS]]], ignore_index=True
         )
@@ -48,7 +48,7 @@ class Augmenter:
         plain = [self._sample(rows, COPIES[str(source)]) for source, rows in self._rows.groupby("source")]
         derived = self._sources.allowed(pd.concat([*self._about_identities(), *self._in_context()]))
         rows = pd.concat([*plain, derived], ignore_index=True)
-        varied = rows.source.isin(["written", "grammar"])
+        varied = rows.source.isin(["written", "variations", "grammar"])
         varied |= (word_counts(rows) <= 25) & rows.spans.isna() & (rows.index % 4 == 0)
         rows.loc[varied, "text"] = rows.text[varied].map(self._noise.vary)
         return rows[["text", "source", "spans", *LABELS]]
@@ -72,8 +72,9 @@ class Augmenter:
             [self._draw(self._calm.query("words <= 22"), 3 * len(harmless)), harmless.query("words <= 22")]
         )
         messages = self._written.query("words <= 30")
-        cores = pd.concat([messages, messages.query("worst > 0.9"), self._draw(rude, len(messages) // 6)])
-        for others, share in ((1, 0.5), (2, 0.35), (3, 0.2)):
+        variations = self._sample(self._rows.query("source == 'variations' and worst > 0.7"), 0.7)
+        cores = pd.concat([messages, messages.query("worst > 0.9"), variations, self._draw(rude, len(messages) // 6)])
+        for others, share in ((1, 0.3), (2, 0.25), (4, 0.3)):
             core = self._sample(cores, share)
             yield self._joined([core, *(self._draw(filler, len(core)) for _ in range(others))])
         # A long text is held if any of its windows is, and a window starts anywhere.
@@ -98,13 +99,6 @@ class Augmenter:
     def _join(self, texts: list[str]) -> str:
         stop = self._writer.draw.choice(["", ".", ".", "."])
         return " ".join(text + stop * text[-1].isalnum() for text in texts)
-
-
-def _with_wider_insult(pool: pd.DataFrame) -> pd.DataFrame:
-    """Jigsaw's `insult` is mostly name-calling. Ours is any toxic text that is aimed at people."""
-    aimed_at_people = ((pool.target_individual + pool.target_group) / pool.offensive).clip(upper=1)
-    annotated = pool.source.isin(["jigsaw", "olid", "toxic_spans"])
-    return pool.assign(insult=pool.insult.mask(annotated, np.fmax(pool.insult, pool.toxic * aimed_at_people)))
 
 
 def _softened(written: pd.DataFrame) -> pd.DataFrame:

@@ -21,6 +21,7 @@ _NEW |= {"aegis": 0.6, "ailuminate": 0.6, "realtoxicity": 0.4}
 _UNLABELLED = ("toxic_spans", "davidson", "tweets", "goemotions")
 PUBLIC_SETS = (*_SEEN, *_NEW, *_UNLABELLED)
 _SENTENCES = 70_000
+_FILE = "pool.parquet"
 # No public set but a few small ones knows these labels. A text is taken to lack them unless it touches their subject.
 _SUBJECTS = {
     "self_harm": r"suicid|\bkys\b|\bkms\b|(?:kill|hang|cut|hurt|harm|shoot)\w* (?:my|your|ur) ?sel"
@@ -44,6 +45,13 @@ def _sentences(comments: pd.DataFrame) -> pd.DataFrame:
     return at_most(parts[word_counts(parts).between(3, 35)].drop_duplicates(), _SENTENCES).assign(source="sentences")
 
 
+def _with_wider_insult(pool: pd.DataFrame) -> pd.DataFrame:
+    """Jigsaw's `insult` is mostly name-calling. Ours is any toxic text that is aimed at people."""
+    aimed_at_people = ((pool.target_individual + pool.target_group) / pool.offensive).clip(upper=1)
+    annotated = pool.source.isin(["jigsaw", "olid", "toxic_spans"])
+    return pool.assign(insult=pool.insult.mask(annotated, np.fmax(pool.insult, pool.toxic * aimed_at_people)))
+
+
 def label_pool(sources: Sources, previous: Path, output: Path) -> None:
     sets = {name: _gold(name, sources.train(name)) for name in PUBLIC_SETS}
     sentences = sources.allowed(_sentences(pd.concat([sets["jigsaw"], sets["toxic_spans"]])))
@@ -62,4 +70,8 @@ def label_pool(sources: Sources, previous: Path, output: Path) -> None:
     shares = np.where(np.isin(LABELS, ["sexual", "self_harm"]), 0.9, shares)
     mixed = blend(targets(pool), targets(scores), gold_share=shares)
     pool[LABELS] = np.where(mixed < 0, np.nan, mixed)
-    pool.to_parquet(output / "pool.parquet", compression="zstd")
+    _with_wider_insult(pool).to_parquet(output / _FILE, compression="zstd")
+
+
+def read_pool(folder: Path) -> pd.DataFrame:
+    return pd.read_parquet(folder / _FILE)

@@ -13,6 +13,7 @@ from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.models.layers_sequence import MaskedBatchNorm
 from scripts.bundled.english.augment import Augmenter
 from scripts.bundled.english.features import TrainingSet
+from scripts.bundled.english.lessons import taught_pool
 from scripts.bundled.english.vocabulary import FEATURES_FILE
 from scripts.bundled.fitting import fit, save
 from scripts.bundled.sources import Sources
@@ -64,9 +65,11 @@ def _use_running_statistics(norm: nn.Module, _: Any) -> None:
     norm.eval()
 
 
-def train_student(sources: Sources, start: Path, pool: Path, trees: Path, output: Path, scratch: Path) -> None:
+def train_student(
+    sources: Sources, start: Path, pool: Path, lessons: Path, trees: Path, output: Path, scratch: Path
+) -> None:
     set_seed(0)
-    augmenter = Augmenter(sources, pd.read_parquet(pool / "pool.parquet"))
+    augmenter = Augmenter(sources, taught_pool(sources, pool, lessons))
     data = TrainingSet(pd.concat([augmenter.round() for _ in range(ROUNDS)], ignore_index=True), start, trees)
     model, tokenizer = load_model(start), load_tokenizer(start)
     features = torch.from_numpy(np.load(start / FEATURES_FILE)).float()

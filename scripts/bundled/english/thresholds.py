@@ -18,7 +18,7 @@ from scripts.bundled.calibration import share_cost
 from scripts.bundled.english.grammar import Writer
 from scripts.bundled.english.scorecard import long_text
 from scripts.bundled.fitting import save_compactly
-from scripts.bundled.labels import JIGSAW_LABELS, LABELS, TARGETS
+from scripts.bundled.labels import HARMS, JIGSAW_LABELS, LABELS, TARGETS
 from scripts.bundled.sources import Sources
 
 _SETS = ("olid", "jigsaw", "dynahate", "goemotions", "conda", "holistic_bias")
@@ -29,7 +29,6 @@ _CALIBRATION_WEIGHTS = {"dynahate": 0.05, "written": 0.5, "jigsaw": 1.0, "olid":
 _HOLDING_COSTS = {"goemotions": 0.5, "conda": 0.5, "holistic_bias": 1.5, "frame": 1.5}
 _OLID_COSTS = {0: 0.9, 1: -0.6}
 _MOST_RISE = 0.08
-_HARMS = ("insult", "threat", "hate", "sexual", "self_harm")
 _LOWEST_REVIEW = 0.12
 _LONG_TEXTS, _LONGEST_CHARACTERS, _CHARACTERS_A_WINDOW = 100, 20_000, 230
 _MOST_LONG_TEXTS_HELD = 0.03
@@ -48,7 +47,7 @@ def development_sets(sources: Sources) -> pd.DataFrame:
 
 def _weights(dev: pd.DataFrame, label: str) -> pd.Series:
     """A label that OLID or Jigsaw defines is calibrated to that set. Kinds of harm use all the sets."""
-    own_set_only = label not in _HARMS
+    own_set_only = label not in HARMS
     weights = dev.source.map(_CALIBRATION_WEIGHTS).fillna(0)
     return weights * (dev.source == ("jigsaw" if label in JIGSAW_LABELS else "olid")) if own_set_only else weights
 
@@ -95,7 +94,7 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
     # The general labels may rise from where their own sets' F1 is best, since the kinds of harm have labels too.
     ranges = {label: (value, min(value + _MOST_RISE, 0.95)) for label, value in general.items()}
     # A kind of harm is flagged at least where its own F1 is best, even if a general label would hold the text.
-    for label in _HARMS:
+    for label in HARMS:
         known = dev[label].isin([0, 1]) & dev.source.isin(_CALIBRATION_WEIGHTS)
         best = balanced_threshold(dev[label][known].to_numpy(), scores[label][known].to_numpy())
         ranges[label] = min(_LOWEST_REVIEW, best), best + _MOST_RISE * (1 - best)

@@ -16,8 +16,10 @@ from transformers import AutoModel, AutoTokenizer
 from hf_offensive.data.corpus import Corpus
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.models.checkpoint_format import vocabulary_hash
+from hf_offensive.training.recipes import cpu_has_bf16
 from hf_offensive.training.starting_models import label_settings
 from scripts.backbones import Backbone
+from scripts.bundled.english.teacher import ENCODER_FOLDER
 from scripts.bundled.fitting import save
 from scripts.bundled.labels import LABEL_SETTINGS, LABELS
 from scripts.bundled.sources import Sources
@@ -54,8 +56,9 @@ def _view(tokens: list[str], backbone: Backbone, *, read: bool) -> np.ndarray:
             ids = torch.tensor(
                 [[tokenizer.cls_token_id, *pieces[row], tokenizer.sep_token_id] for row in rows.tolist()]
             )
-            states = encoder(ids).last_hidden_state if read else encoder.get_input_embeddings()(ids[:, 1:-1])
-            view[rows] = states.mean(dim=1)
+            with torch.autocast("cpu", enabled=cpu_has_bf16()):
+                states = encoder(ids).last_hidden_state if read else encoder.get_input_embeddings()(ids[:, 1:-1])
+            view[rows] = states.float().mean(dim=1)
     reduced = PCA(min(_COMPONENTS, *view.shape), random_state=0).fit_transform(
         torch.nn.functional.normalize(view).numpy()
     )
@@ -66,7 +69,12 @@ def _view(tokens: list[str], backbone: Backbone, *, read: bool) -> np.ndarray:
 
 @torch.no_grad()
 def prepare_student(
-    sources: Sources, previous: Path, readers: Sequence[Backbone], tables: Sequence[Backbone], output: Path
+    sources: Sources,
+    previous: Path,
+    teacher: Path,
+    readers: Sequence[Backbone],
+    tables: Sequence[Backbone],
+    output: Path,
 ) -> None:
     """Write a checkpoint to train from, and beside it `(tokens, features)`."""
     old, tokenizer = load_model(previous), load_tokenizer(previous)
@@ -75,6 +83,7 @@ def prepare_student(
     ids, splitter = tokenizer.get_vocab(), tokenizer.backend_tokenizer.model
     added = _more_words(written, ids)
     tokens = [*sorted(ids, key=ids.__getitem__), *added]
+    readers = (*readers, Backbone(str(teacher / ENCODER_FOLDER)))
     views = [_view(tokens, backbone, read=backbone in readers) for backbone in (*readers, *tables)]
     features = np.hstack(views).astype(np.float32)
     table = old.get_input_embeddings().weight

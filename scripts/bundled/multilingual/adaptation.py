@@ -2,10 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import torch
-from datasets import Dataset
 from tokenizers import Regex, normalizers
 from transformers import AutoConfig, AutoModel, AutoTokenizer, set_seed
 
@@ -15,25 +11,16 @@ from hf_offensive.data.corpus import Corpus
 from hf_offensive.models.normalization_multilingual import UNSPACED
 from hf_offensive.training.starting_models import Start, label_settings
 from scripts.backbones import Backbone
-from scripts.bundled.fitting import fit, save
-from scripts.bundled.labels import LABEL_PARENTS, LABEL_SETTINGS, LABELS, targets
-from scripts.bundled.multilingual.mixture import public_sample
+from scripts.bundled.fitting import encoded, fit, save, start_rare
+from scripts.bundled.labels import LABEL_SETTINGS, LABELS
+from scripts.bundled.multilingual.mixture import first_mixture
 from scripts.bundled.sources import Sources
 
 # Two layers fewer than the backbone, which leaves a margin on the speed target and a fifth more training.
 _LAYERS = 10
 WINDOW = 128
-_LONGEST_TRAINED = 96
 # The cleaning sets each character of Chinese, and each mark, apart. The encoder knows them joined.
 _NEEDLESS_SPACE = Regex(rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])| (?=[,.!?:;)،؟])|(?<=[(¿¡#]) ")
-_RARE_LABEL_LOGIT = -2.0
-
-
-def encoded(frame: pd.DataFrame, tokenizer: VGCNBertTokenizer) -> Dataset:
-    """Return a training set. A long text is cut, since its label seldom rests on its end and the cost would."""
-    ids = tokenizer(frame.text.tolist(), truncation=True, max_length=_LONGEST_TRAINED)["input_ids"]
-    tokenizer.backend_tokenizer.no_truncation()
-    return Dataset.from_dict({"input_ids": ids, "length": list(map(len, ids)), "labels": targets(frame)})
 
 
 def _plain_encoder(backbone: Backbone) -> Start:
@@ -51,9 +38,7 @@ def _plain_encoder(backbone: Backbone) -> Start:
     )
     model = VGCNBertForSequenceClassification(config)
     model.vgcn_bert.encoder.load_state_dict(AutoModel.from_pretrained(folder, config=encoder_config).state_dict())
-    model.classifier.bias.data = torch.tensor(
-        np.where([label in LABEL_PARENTS for label in LABELS], 0, _RARE_LABEL_LOGIT)
-    ).float()
+    start_rare(model)
     tokenizer = VGCNBertTokenizer.from_backbone(
         AutoTokenizer.from_pretrained(folder), normalizer=build_multilingual_normalizer(), model_max_length=WINDOW
     )
@@ -67,19 +52,18 @@ def adapt(sources: Sources, backbone: Backbone, output: Path, scratch: Path) -> 
     model, tokenizer = _plain_encoder(backbone)
     # Fixed embeddings keep the languages aligned, and the words that training never sees.
     model.get_input_embeddings().requires_grad_(False)
-    data = encoded(public_sample(sources), tokenizer)
-    print(f"{len(data):,} texts, {sum(data['length'][:]):,} tokens", flush=True)
+    data = encoded(first_mixture(sources), tokenizer)
     fit(
         (model, tokenizer),
         data,
         scratch,
         num_train_epochs=1,
-        per_device_train_batch_size=32,
+        per_device_train_batch_size=40,
         learning_rate=1.2e-4,
         warmup_steps=0.04,
         lr_scheduler_type="cosine_with_min_lr",
         lr_scheduler_kwargs={"min_lr_rate": 0.4},
-        save_steps=100,
-        logging_steps=25,
+        save_steps=400,
+        logging_steps=100,
     )
     save((model, tokenizer), output)

@@ -10,13 +10,14 @@ from transformers import set_seed
 
 from hf_offensive import VGCNBertConfig, VGCNBertForSequenceClassification
 from hf_offensive.data.cleaning_tables import build_multilingual_normalizer
+from hf_offensive.hub.onnx_rewrites import round_weights
 from hf_offensive.inference.masking import read_word_list
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.models.checkpoint_format import vocabulary_hash
 from hf_offensive.training.starting_models import Start
-from scripts.bundled.fitting import fit, save
+from scripts.bundled.fitting import encoded, fit, save
 from scripts.bundled.labels import LANGUAGES
-from scripts.bundled.multilingual.adaptation import WINDOW, encoded
+from scripts.bundled.multilingual.adaptation import WINDOW
 from scripts.bundled.multilingual.mixture import final_mixture
 from scripts.bundled.multilingual.vocabulary import compact_graph, trimmed
 from scripts.bundled.sources import MULTILINGUAL_SETS, Sources
@@ -57,6 +58,6 @@ def train_final(sources: Sources, adapted: Path, english: Path, output: Path, sc
     mixture = final_mixture(sources, english)
     model, tokenizer = _with_graph(sources, adapted, mixture)
     data = encoded(mixture, tokenizer)
-    print(f"{len(data):,} texts, {sum(data['length'][:]):,} tokens, {len(tokenizer):,} pieces", flush=True)
     fit((model, tokenizer), data, scratch, save_steps=200, logging_steps=50, **TRAINING)
+    round_weights(model)
     save((model, tokenizer), output)

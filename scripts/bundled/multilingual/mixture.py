@@ -15,26 +15,26 @@ from scripts.bundled.sources import Sources, at_most
 
 # For each set: the most harmful texts, the most others, and the most characters in one.
 _SAMPLES = {
-    "multi_jigsaw_val": (1000, 2200, 600),
-    "jigsaw": (3200, 2800, 220),
-    "dynahate": (4500, 4500, 140),
-    "olid": (900, 1100, 200),
-    "tr_offenseval2020": (3800, 6500, 220),
-    "de_germeval2018": (1600, 3000, 300),
-    "de_gahd": (1800, 1800, 160),
-    "pt_toldbr": (2200, 2200, 160),
-    "zh_cold": (1800, 1800, 60),
-    "ko_beep": (1200, 1200, 60),
-    "ko_curse": (1400, 1400, 60),
-    "ar_mpold": (600, 1400, 220),
+    "multi_jigsaw_val": (1000, 4500, 2000),
+    "jigsaw": (5500, 4500, 260),
+    "dynahate": (8000, 8000, 140),
+    "olid": (1200, 1300, 200),
+    "tr_offenseval2020": (3800, 11000, 280),
+    "de_germeval2018": (1600, 3100, 400),
+    "de_gahd": (3200, 3600, 200),
+    "pt_toldbr": (3200, 3200, 160),
+    "zh_cold": (2600, 2600, 60),
+    "ko_beep": (1600, 1600, 60),
+    "ko_curse": (1600, 2000, 60),
+    "ar_mpold": (600, 1800, 220),
     "multi_mlma": (700, 700, 140),
-    "es_goldstandard": (800, 700, 260),
+    "es_goldstandard": (850, 700, 300),
     "fr_jigsaw_translated": (1200, 300, 260),
-    "ru_distorted": (500, 1300, 260),
-    "plain_tatoeba": (0, 4000, 80),
+    "ru_distorted": (500, 1700, 300),
+    "plain_tatoeba": (0, 5000, 80),
 }
-_PUBLIC_SHARE = 0.28
-_ENGLISH_MESSAGES = 16_000
+_PUBLIC_SHARE = 0.2
+_ENGLISH_MESSAGES = 12_000
 _EVERYDAY = 4000
 _SUBTITLES = 4000
 _MIXED = 1200
@@ -64,6 +64,11 @@ def public_sample(sources: Sources, *, share: float = 1, seed: int = 0) -> pd.Da
         parts.append(at_most(rows[harmful], round(share * most_harmful), seed))
         parts.append(at_most(rows[~harmful], round(share * most_others), seed))
     return pd.concat(parts, ignore_index=True)
+
+
+def first_mixture(sources: Sources) -> pd.DataFrame:
+    """The public sets, and English messages, since what those teach carries over to other languages."""
+    return pd.concat([public_sample(sources), at_most(sources.written("train", "en"), 2 * _ENGLISH_MESSAGES, seed=1)])
 
 
 def final_mixture(sources: Sources, english: Path) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The multilingual model's calibration, its thresholds for each language, and which languages it may claim."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from hf_offensive.evaluation.calibration import balanced_threshold
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from scripts.bundled import calibration
 from scripts.bundled.calibration import Thresholds, reached, share_cost
 from scripts.bundled.fitting import save_compactly
-from scripts.bundled.labels import CANDIDATE_LANGUAGES, LABELS, LANGUAGES
+from scripts.bundled.labels import CANDIDATE_LANGUAGES, HARMS, LABELS, LANGUAGES
 from scripts.bundled.multilingual.mixture import labelled
 from scripts.bundled.sources import Sources, at_most
 
@@ -22,7 +24,7 @@ GATE_FILE = "gate.json"
 
 _PUBLIC_SETS = {"de_germeval2018": 460, "tr_offenseval2020": 1200, "multi_jigsaw_val": 500, "pt_toldbr": 300}
 _PUBLIC_SETS |= {"es_goldstandard": 200, "ar_mpold": 300, "ko_curse": 300, "ru_distorted": 280, "de_gahd": 400}
-_EVERYDAY_A_LANGUAGE = 400
+_EVERYDAY_A_LANGUAGE = 600
 _FEWEST_GATE_MESSAGES = 200
 _RANGES = dict.fromkeys(
     ["offensive", "toxic", "obscene", "insult", "threat", "hate", "sexual", "self_harm"], (0.2, 0.8)
@@ -30,6 +32,8 @@ _RANGES = dict.fromkeys(
 _SHIFTS = np.linspace(-0.8, 1.6, 25)
 # A language has a few hundred development messages, so its thresholds leave the shared ones only for a clear gain.
 _COST_OF_A_SHIFT = 0.02
+_FEWEST_PUBLIC = 200
+_MOST_EVERYDAY_FLAGGED = 0.008
 _MOST_WRONGLY_BLOCKED = 0.007
 
 
@@ -63,6 +67,24 @@ def _own_thresholds(dev: pd.DataFrame, scores: pd.DataFrame, shared: Thresholds)
     return _moved(shared, _SHIFTS[(smoothed + _COST_OF_A_SHIFT * _SHIFTS**2).argmin()])
 
 
+def _best_flags(dev: pd.DataFrame, scores: pd.DataFrame, labels: Iterable[str]) -> Thresholds:
+    """Return where each label's own F1 is best, if enough texts have it."""
+    known = {label: dev[label].isin([0, 1]) for label in labels}
+    return {
+        label: balanced_threshold(dev[label][rows].to_numpy(), scores[label][rows].to_numpy())
+        for label, rows in known.items()
+        if rows.sum() >= _FEWEST_PUBLIC and dev[label][rows].nunique() == 2
+    }
+
+
+def _lowered(thresholds: Thresholds, best: Thresholds, everyday: pd.DataFrame) -> Thresholds:
+    """Callers read the flags too, so each is set where its F1 is best, though another label would hold the text."""
+    floors = everyday.quantile(1 - _MOST_EVERYDAY_FLAGGED).fillna(0)
+    return thresholds | {
+        label: round(min(thresholds[label], max(value, float(floors[label]))), 4) for label, value in best.items()
+    }
+
+
 def _gate_figures(dev: pd.DataFrame, held: pd.Series) -> dict[str, float]:
     return {
         "messages": int((dev.source == "written").sum()),
@@ -79,10 +101,14 @@ def passes_gate(figures: dict[str, float]) -> bool:
 def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame, output: Path) -> dict[str, Any]:
     core = dev.lang.isin(LANGUAGES)
     shared = calibration.cheapest_thresholds(scores[core], _costs(dev[core]), dict.fromkeys(_RANGES, 0.5), _RANGES)
+    telling = core & dev.source.isin(["written", "de_gahd"])
+    harms = _best_flags(dev[telling], scores[telling], HARMS)
     own, figures = {}, {}
     for code, rows in dev.groupby("lang"):
-        own[code] = _own_thresholds(rows, scores.loc[rows.index], shared)
-        figures[code] = _gate_figures(rows, reached(scores.loc[rows.index], own[code]))
+        scored, public = scores.loc[rows.index], rows.source.isin(_PUBLIC_SETS) & (rows.source != "de_gahd")
+        best = harms | _best_flags(rows[public], scored[public], ["offensive"])
+        own[code] = _lowered(_own_thresholds(rows, scored, shared), best, scored[rows.source == "plain_tatoeba"])
+        figures[code] = _gate_figures(rows, reached(scored, own[code]))
     (output / GATE_FILE).write_text(json.dumps(figures, indent=1), "utf-8")
     passed = [code for code in CANDIDATE_LANGUAGES if code in figures and passes_gate(figures[code])]
     languages = [*LANGUAGES, *passed, "en"]

@@ -15,7 +15,7 @@ from hf_offensive.data.npmi import normalize_adjacency, npmi_matrix
 from hf_offensive.models.normalization import Normalizer
 from scripts.bundled.labels import CANDIDATE_LANGUAGES, LANGUAGES
 
-_MOST_PIECES = 80_000
+_MOST_PIECES = 72_000
 _LISTED_WORDS = dict.fromkeys(["en", *LANGUAGES], 40_000) | dict.fromkeys(CANDIDATE_LANGUAGES, 5000)
 _WORDS_IN_A_LIST = 2_000_000
 # With every single character of these, no text in our scripts becomes unknown.
