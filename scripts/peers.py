@@ -25,8 +25,7 @@ from scripts.doc_sections import ROOT
 Scorer = Callable[[Sequence[str]], np.ndarray]
 
 TOXIC_BERT = backbones.TOXIC_BERT.name
-PREVIOUS_RELEASE = "3ea4649"
-"""The commit of 0.2.0."""
+_RELEASE_COMMITS = {"0.2.0": "3ea4649", "0.3.0": "5c2609f"}
 _MOST_TOKENS = 512
 _BATCH_TOKENS = 1024
 
@@ -107,11 +106,11 @@ def profanity_check(texts: Sequence[str]) -> np.ndarray:
     return predict_prob(list(texts))
 
 
-def previous_release() -> Path:
-    """Return a folder that holds 0.2.0's package, from this repository's history."""
-    folder = cached_assets_path("hf_offensive", "releases") / PREVIOUS_RELEASE
+def released_package(version: str) -> Path:
+    """Return a folder that holds a release's package, from this repository's history."""
+    folder = cached_assets_path("hf_offensive", "releases") / _RELEASE_COMMITS[version]
     if not folder.exists():
-        command = ["git", "-C", str(ROOT), "archive", PREVIOUS_RELEASE, "hf_offensive"]
+        command = ["git", "-C", str(ROOT), "archive", folder.name, "hf_offensive"]
         with tarfile.open(fileobj=BytesIO(subprocess.run(command, capture_output=True, check=True).stdout)) as archive:
             archive.extractall(folder.with_suffix(".partial"), filter="data")
         folder.with_suffix(".partial").rename(folder)

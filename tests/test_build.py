@@ -21,6 +21,7 @@ from scripts.bundled.english.dialect import in_dialect
 from scripts.bundled.english.disguises import disguise
 from scripts.bundled.english.grammar import KINDS, Writer
 from scripts.bundled.english.identities import frames
+from scripts.bundled.english.variations import Variations
 from scripts.bundled.labels import LABELS, LANGUAGES, tag_targets, with_implied
 from scripts.bundled.plan import Pretrained, plan
 from scripts.bundled.sources import Sources
@@ -40,9 +41,8 @@ def test_the_whole_build_runs_on_tiny_data(sources, tmp_path, monkeypatch):
     monkeypatch.setattr("scripts.bundled.english.scorecard._LONG_TEXTS", 2)
     monkeypatch.setattr("scripts.bundled.multilingual.vocabulary._LISTED_WORDS", {"en": 100})
     encoder, root = Backbone(str(tiny_build.write_encoder(tmp_path / "encoder"))), tmp_path / "checkout"
-    stages = plan(
-        sources, tiny_build.write_previous(tmp_path / "previous"), Pretrained((), (), encoder, encoder, encoder)
-    )
+    previous = tiny_build.write_previous(tmp_path / "previous")
+    stages = plan(sources, previous, previous, Pretrained((), (), encoder, encoder, encoder))
     shutil.copytree(ROOT / "docs", root / "docs")
     build_and_install(Build(tmp_path / "work"), stages, root)
     detector = Detector.load([root / "hf_offensive/pretrained" / name for name in ("english", "multilingual")])
@@ -154,3 +154,10 @@ def test_dialect_keeps_the_words_that_carry_the_meaning():
     draw = random.Random(0)
     spoken = {in_dialect("They are going to love the cake with this idiot.", draw) for _ in range(50)}
     assert len(spoken) > 40 and all("cake" in text and "idiot" in text for text in spoken)
+
+
+def test_variations_are_seeded_new_and_made_of_the_given_words():
+    messages = ["the red fox ran home", "the old dog ran off", "a slow cat sat there"]
+    made = Variations(messages, ["the quick fox slept"]).sample(200)
+    assert made == Variations(messages, ["the quick fox slept"]).sample(200) and not set(made) & set(messages)
+    assert {"the red fox ran off", "the quick fox ran home"} <= set(made)

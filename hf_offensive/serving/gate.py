@@ -11,10 +11,10 @@ from hf_offensive.serving.batching import FAST_LANE
 from hf_offensive.serving.exchange import Exchange, cannot_reconnect
 from hf_offensive.serving.metrics import Metrics
 from hf_offensive.serving.perspective import batch
-from hf_offensive.serving.plans import Call
+from hf_offensive.serving.plans import SMALL_BODY, Call
 from hf_offensive.serving.protocols import PROTOCOLS, error_reply
 from hf_offensive.serving.replies import RefusalError, Reply, overloaded
-from hf_offensive.serving.service import SMALL_BODY, Service
+from hf_offensive.serving.service import Service
 from hf_offensive.serving.settings import ServerSettings
 from hf_offensive.serving.side import Side
 

@@ -14,9 +14,18 @@ from hf_offensive.serving.replies import RefusalError, Reply
 
 Body = TypeVar("Body", bound=BaseModel)
 
+SMALL_BODY, LARGE_BODY = 4096, 65_536
 # However few texts a server takes, a request may have this many keys, attributes or languages.
 _ENTRIES_ALWAYS_READ = 100
 _PROBLEMS_SHOWN = 3
+
+
+class _Interruptible(json.JSONDecoder):
+    """The C parser keeps the interpreter's lock to the end, which a million small values make a tenth of a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scan_once = json.scanner.py_make_scanner(self)  # type: ignore[attr-defined]
 
 
 class Call(NamedTuple):
@@ -80,7 +89,7 @@ class Site(NamedTuple):
     def payload(self, call: Call, texts_key: str | None = None) -> dict[str, Any]:
         """Return the body's JSON. Its entries are counted first, since each costs far more to validate."""
         try:
-            payload = json.loads(call.body)
+            payload = json.loads(call.body, cls=_Interruptible if len(call.body) > LARGE_BODY else None)
         except (ValueError, RecursionError) as error:
             raise RefusalError(400, f"The body is not valid JSON: {error}") from error
         if not isinstance(payload, dict):

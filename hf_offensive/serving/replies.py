@@ -35,9 +35,13 @@ def overloaded() -> RefusalError:
     return RefusalError(503, "The server is overloaded. Try again shortly.")
 
 
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 
-def json_reply(content: Any, status: int = 200) -> Reply:
-    """Reply in ASCII JSON, which can hold even a lone surrogate from the request."""
-    return Reply(_encode(content).encode(), status)
+def json_reply(content: Any, status: int = 200, *, large: bool = False) -> Reply:
+    """Reply in ASCII JSON, which can hold even a lone surrogate from the request.
+
+    Args:
+        large: Write it piece by piece, so that other threads can run meanwhile.
+    """
+    return Reply(("".join(_ENCODER.iterencode(content)) if large else _ENCODER.encode(content)).encode(), status)

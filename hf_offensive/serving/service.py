@@ -9,11 +9,19 @@ from typing import Any, TypeVar
 
 from hf_offensive.inference.prediction import Prediction
 from hf_offensive.serving.batching import FAST_LANE, LaneName, Lanes
-from hf_offensive.serving.plans import Call, Plan, Site, TooSlowToReadError, Verdict, held_by_term
+from hf_offensive.serving.plans import (
+    LARGE_BODY,
+    SMALL_BODY,
+    Call,
+    Plan,
+    Site,
+    TooSlowToReadError,
+    Verdict,
+    held_by_term,
+)
 from hf_offensive.serving.protocols import PROTOCOLS
 from hf_offensive.serving.replies import Reply, Tally
 
-SMALL_BODY, LARGE_BODY = 4096, 65_536
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 Result = TypeVar("Result")

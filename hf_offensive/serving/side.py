@@ -15,9 +15,8 @@ from typing import Any
 from hf_offensive.inference.checkpoint import BUNDLED_MODELS
 from hf_offensive.inference.detector import Detector
 from hf_offensive.serving.frames import LENGTHS, frame_head
-from hf_offensive.serving.plans import Call, Site
+from hf_offensive.serving.plans import LARGE_BODY, Call, Site
 from hf_offensive.serving.replies import RefusalError, Reply, Tally
-from hf_offensive.serving.service import LARGE_BODY
 
 _COMMAND = (sys.executable, "-P", "-m", "hf_offensive.serving.side_process")
 _READ_AHEAD = 2**20

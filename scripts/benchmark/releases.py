@@ -16,7 +16,7 @@ from scripts.benchmark.measuring import inputs, like_sample, run_process, second
 from scripts.bundled.labels import LANGUAGES
 from scripts.bundled.sources import Sources
 from scripts.doc_sections import ROOT, markdown_table
-from scripts.peers import ToxicBert, Transformer, previous_release
+from scripts.peers import ToxicBert, Transformer, released_package
 
 _TURNS = 5
 _ONE_BY_ONE = 600
@@ -53,7 +53,7 @@ def _rates(checkout: Path, texts: Sequence[str]) -> dict[str, float]:
 
 def _english(sources: Sources) -> str:
     tweets, peer = inputs(sources)["HASOC tweets"], ToxicBert("int8")
-    checkouts = {"ours": ROOT, "last": previous_release()}
+    checkouts = {"ours": ROOT, "last": released_package("0.2.0")}
     turns = [{name: _rates(checkout, tweets) for name, checkout in checkouts.items()} for _ in range(_TURNS)]
     peer(["warm up"])
     theirs = {

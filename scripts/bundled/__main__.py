@@ -11,7 +11,7 @@ from scripts.bundled.plan import Pretrained, plan
 from scripts.bundled.sources import Sources
 from scripts.bundled.stages import Build, Stage
 from scripts.doc_sections import ROOT
-from scripts.peers import previous_release
+from scripts.peers import released_package
 
 
 def build_and_install(build: Build, stages: dict[str, Stage], root: Path) -> None:
@@ -35,7 +35,8 @@ def main() -> None:
     parser.add_argument("--hold-out", action="append", default=[], help="a table of more texts never to train on")
     arguments = parser.parse_args()
     sources = Sources(arguments.data_dir, [text for path in arguments.hold_out for text in open_table(path).texts()])
-    stages = plan(sources, previous_release() / "hf_offensive/pretrained", Pretrained())
+    previous, last = (released_package(version) / "hf_offensive/pretrained" for version in ("0.2.0", "0.3.0"))
+    stages = plan(sources, previous, last / "english", Pretrained())
     reused = {name: Path(folder) for name, _, folder in (pair.partition("=") for pair in arguments.reuse)}
     if unknown := {*reused, *(arguments.stage or ())} - stages.keys():
         parser.error(f"There is no stage {min(unknown)}. The stages are {', '.join(stages)}.")

@@ -25,9 +25,9 @@ ENGLISH = _BOTH | {
     "AILuminate": "MLCommons, 2025. CC BY 4.0.",
     "RealToxicityPrompts": "Gehman et al., 2020. CC BY-SA 4.0. Model-labelled by Perspective.",
     "Statements about identities": "Model-labelled, from frames and a grammar that mirrors HateCheck's functions.",
-    "The 0.2.0 model": "The starting weights, and scores for the public text. It was distilled from teachers built on "
-    f"{backbones.ROBERTA.name} (MIT) and {backbones.TOXIC_BERT.name} (Apache-2.0), partly over sentences written by "
-    "SmolLM2-135M (Apache-2.0).",
+    "Earlier releases": "The starting weights, and scores for the public text. 0.2.0 was distilled from teachers "
+    f"built on {backbones.ROBERTA.name} (MIT) and {backbones.TOXIC_BERT.name} (Apache-2.0), partly over sentences "
+    "written by SmolLM2-135M (Apache-2.0).",
     "Pretrained models": f"The embeddings draw on {backbones.MINILM.name} (Apache-2.0) and those two.",
     "The teacher": f"Built on {backbones.ROBERTA_BASE.name} (MIT). It labelled public text, and variations of "
     "the written messages.",

@@ -28,13 +28,13 @@ class Pretrained:
     teacher: Backbone = backbones.ROBERTA_BASE
 
 
-def plan(sources: Sources, previous: Path, pretrained: Pretrained) -> dict[str, Stage]:
-    """Return the stages by name. `previous` is the checkpoint that the English model goes on from."""
+def plan(sources: Sources, previous: Path, last: Path, pretrained: Pretrained) -> dict[str, Stage]:
+    """Return the stages by name. The English model goes on from `last`, and `previous` labels the public text."""
     stages: dict[str, Stage] = {}
     text = (*sources.files(), WORD_LISTS, *Path(student.__file__).parent.glob("*.txt"))
 
     def stage(name: str, make: object, **inputs: object) -> Stage:
-        files = (*text, previous) if previous in inputs.values() else text
+        files = (*text, *(one for one in inputs.values() if isinstance(one, Path)))
         return stages.setdefault(name, Stage(name, make, {"sources": sources} | inputs, files))  # type: ignore[arg-type]
 
     stage("languages", write_language_table)
@@ -42,7 +42,7 @@ def plan(sources: Sources, previous: Path, pretrained: Pretrained) -> dict[str, 
     tutor = stage("teacher", teacher.train_teacher, pool=labelled, backbone=pretrained.teacher)
     taught = stage("lessons", lessons.write_lessons, pool=labelled, teacher=tutor)
     views = {"readers": pretrained.readers, "tables": pretrained.tables}
-    start = stage("start", vocabulary.prepare_student, previous=previous, teacher=tutor, **views)
+    start = stage("start", vocabulary.prepare_student, last=last, teacher=tutor, **views)
     trees = stage("trees", features.parse_sample, start=start)
     trained = stage("student", student.train_student, start=start, pool=labelled, lessons=taught, trees=trees)
     english = stage("english", calibrate_student, student=trained)

@@ -43,6 +43,7 @@ _SENTENCE = re.compile(r".+?(?:(?<![.!?])[.!?]++\s+|[。！？؟]++\s*|\n\s*|\Z)
 _TOXICITY_OF_A_TERM: dict[str | None, float] = {"review": 0.9, "block": 1.0}
 # The time that broken HTML takes grows with the square of its tags.
 _MOST_TAGS_IN_A_HURRY = 40
+_MOST_SPANS_AT_ONCE = 500
 
 
 def _wrong_language(attribute: str, languages: list[str], source: str) -> RefusalError:
@@ -130,7 +131,7 @@ def read(call: Call, site: Site) -> Plan:
             reply["clientToken"] = body.client_token
         if options.policy.name != DEFAULT:
             reply["policy"] = {"name": options.policy.name, "decision": whole.decision, "reasons": whole.reasons}
-        return json_reply(selected(reply, fields))
+        return json_reply(selected(reply, fields), large=len(parts) > _MOST_SPANS_AT_ONCE)
 
     sentences = [Order(part, options, counted=False) for part in parts] if len(parts) > 1 else []
     return Plan([Order(text, options), *sentences], write)

@@ -59,7 +59,10 @@ class Augmenter:
         yield writer.with_other_groups(self._sample(pd.concat([dynahate, self._written]), 2))
         yield writer.with_identities(self._draw(self._calm.query("5 <= words <= 22"), size // 12))
         yield _softened(writer.examples(size // 18))
-        yield _softened(writer.framed(size // 60))
+        yield (framed := _softened(writer.framed(size // 60)))
+        # Many identities in one text are no more hateful than one.
+        harmless = framed[framed.offensive < _HARMLESS_BELOW]
+        yield self._joined([self._draw(harmless, size // 200) for _ in range(6)])
         yield _softened(writer.quoted(self._sample(dynahate.query("hate > 0.9 and words <= 12"), 0.4).text))
 
     def _in_context(self) -> Iterator[pd.DataFrame]:

@@ -19,10 +19,10 @@ from scripts.bundled.sources import Sources, at_most, word_counts
 _FILE = "scores.parquet"
 _MOST_WORDS = 36
 # The teacher is slow. It reads these many texts of each set, the less clearly harmless ones first.
-_READ = {"olid": 8000, "jigsaw": 9000, "dynahate": 5000, "hatexplain": 4000, "edos": 9000, "stormfront": 5000}
+_READ = {"olid": 8000, "jigsaw": 8000, "dynahate": 5000, "hatexplain": 3000, "edos": 7000, "stormfront": 5000}
 _READ |= {"sbic": 3500, "toxichat": 4000, "convabuse": 1500, "ailuminate": 600, "realtoxicity": 3400, "aegis": 300}
-_READ |= {"davidson": 5000, "tweets": 16_000, "goemotions": 14_000, "sentences": 14_000}
-_TRIES_A_MESSAGE = 1.8
+_READ |= {"davidson": 4000, "tweets": 12_000, "goemotions": 14_000, "sentences": 10_000}
+_TRIES_A_MESSAGE = 1.4
 # The previous model's teachers were larger, and knew the general labels. Only this one knows the kinds of harm.
 _TEACHER_SHARE = np.array([0.7 if label in HARMS and label != "hate" else 0.35 for label in LABELS])
 _STEPS = 255

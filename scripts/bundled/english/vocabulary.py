@@ -1,4 +1,4 @@
-"""The student's starting point: the previous model with more words and labels, and a description of each word."""
+"""The student's starting point: the last release's model with more words and labels, and a description of each word."""
 
 import re
 from collections import Counter
@@ -27,7 +27,7 @@ from scripts.bundled.sources import Sources
 FEATURES_FILE = "token_features.npy"
 # A small network loses one insult among a hundred harmless words.
 WINDOW = 64
-_MORE_WORDS = 14_000
+_MORE_WORDS = 2000
 _COMPONENTS = 160
 _NEW_LABEL_LOGIT = -4.0
 _WORD = re.compile(r"[a-z]{2,}(?:'[a-z]+)?")
@@ -70,14 +70,14 @@ def _view(tokens: list[str], backbone: Backbone, *, read: bool) -> np.ndarray:
 @torch.no_grad()
 def prepare_student(
     sources: Sources,
-    previous: Path,
+    last: Path,
     teacher: Path,
     readers: Sequence[Backbone],
     tables: Sequence[Backbone],
     output: Path,
 ) -> None:
     """Write a checkpoint to train from, and beside it `(tokens, features)`."""
-    old, tokenizer = load_model(previous), load_tokenizer(previous)
+    old, tokenizer = load_model(last), load_tokenizer(last)
     cleaned = map(tokenizer.normalizer.clean, sources.written("train", "en").text)
     written = Counter(word for text in cleaned for word in text.split())
     ids, splitter = tokenizer.get_vocab(), tokenizer.backend_tokenizer.model
@@ -100,7 +100,6 @@ def prepare_student(
     vocabulary = {token: index for index, token in enumerate(tokens)}
     tokenizer.backend_tokenizer.model = models.WordPiece(vocabulary, unk_token=tokenizer.unk_token)
     tokenizer.model_max_length = WINDOW
-    tokenizer.normalizer.settings.pop("foreign_words", None)
     settings = label_settings(Corpus({}, LABELS, multi_label=True)) | LABEL_SETTINGS
     settings |= {"max_seq_length": WINDOW, "vocab_size": len(tokens), "vocabulary_sha256": vocabulary_hash(vocabulary)}
     settings |= dict.fromkeys(["thresholds", "block_thresholds", "conditional_thresholds"])

@@ -24,7 +24,7 @@ from scripts.bundled.sources import MULTILINGUAL_SETS, Sources
 
 # Each costs a position, and a message has about twenty.
 _GRAPH = {"num_graph_embeddings": 1, "graph_hidden_size": 16}
-TRAINING = {"per_device_train_batch_size": 32, "learning_rate": 1e-4, "warmup_steps": 0.03, "num_train_epochs": 1}
+TRAINING = {"per_device_train_batch_size": 48, "learning_rate": 1e-4, "warmup_steps": 0.03, "num_train_epochs": 1}
 
 
 def _known_words(sources: Sources) -> list[str]:
@@ -58,6 +58,6 @@ def train_final(sources: Sources, adapted: Path, english: Path, output: Path, sc
     mixture = final_mixture(sources, english)
     model, tokenizer = _with_graph(sources, adapted, mixture)
     data = encoded(mixture, tokenizer)
-    fit((model, tokenizer), data, scratch, save_steps=200, logging_steps=50, **TRAINING)
+    fit((model, tokenizer), data, scratch, save_steps=400, logging_steps=100, **TRAINING)
     round_weights(model)
     save((model, tokenizer), output)
