@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
-from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -55,7 +54,7 @@ class Scores:
         """This thread makes the inputs, since a worker would wait for the interpreter's lock after each array."""
         if pool is None:
             return map(self._run, batches)
-        submitted = map(partial(pool.submit, self._run), batches)
+        submitted = (pool.submit(self._run, inputs) for inputs in batches)
         return _in_order(deque(islice(submitted, _BATCHES_AHEAD)), submitted)
 
     def _run(self, inputs: Arrays) -> Arrays:

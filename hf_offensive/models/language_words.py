@@ -79,7 +79,7 @@ class WordTable:
             about = json.loads(table.metadata()["about"])
         # Where the keys with each prefix start. A search of the whole table would miss the cache at most steps.
         prefixes = np.arange(2 ** (32 - _BUCKET_BITS), dtype=np.uint32) << _BUCKET_BITS
-        self._buckets = memoryview(np.append(np.searchsorted(self._keys, prefixes), len(self._keys)).astype(np.int32))
+        self._buckets = np.append(np.searchsorted(self._keys, prefixes), len(self._keys)).astype(np.int32).data
         self._codes: list[str] = about["codes"]
         self.likelier: frozenset[str] = frozenset(about["likelier"])
         """The languages that a doubtful text is taken to be in."""

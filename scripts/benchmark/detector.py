@@ -18,7 +18,7 @@ from hf_offensive.evaluation.charts import new_axes, to_svg
 from hf_offensive.evaluation.metrics import macro_f1
 from hf_offensive.hub.export import export
 from hf_offensive.inference.detector import MAX_CHARACTERS
-from scripts.benchmark.measuring import COMMAND, inputs, like_sample, run_process, seconds
+from scripts.benchmark.measuring import COMMAND, fresh_detector, inputs, like_sample, run_process, seconds
 from scripts.bundled.sources import Sources
 from scripts.doc_sections import ROOT, markdown_table
 from scripts.peers import Scorer, ToxicBert, profanity_check
@@ -34,13 +34,16 @@ def _rate(score: Callable[[Sequence[str]], object], texts: Sequence[str]) -> flo
     return len(texts) / seconds(partial(score, texts))
 
 
+def _each(score: Callable[[str], object], texts: Sequence[str]) -> list[object]:
+    return list(map(score, texts))
+
+
 def _detector_rates(texts: Sequence[str]) -> dict[str, float]:
-    """Each pass gets a new detector, so that it remembers no word from the last."""
-    few, masking = texts[::_SLOW_PATH_SHARE], Detector.load()
+    few = texts[::_SLOW_PATH_SHARE]
     return {
-        "Detector": statistics.median(_rate(Detector.load().predict, texts) for _ in range(3)),
-        "with explanations": _rate(partial(Detector.load().predict, explain=True), few),
-        "`mask`": _rate(lambda own: list(map(masking.mask, own)), few),
+        "Detector": statistics.median(_rate(fresh_detector().predict, texts) for _ in range(3)),
+        "with explanations": _rate(partial(fresh_detector().predict, explain=True), few),
+        "`mask`": _rate(partial(_each, fresh_detector().mask), few),
     }
 
 
@@ -82,15 +85,15 @@ def _accuracy(sources: Sources, peers: dict[str, Scorer], rates: dict[str, float
 
 
 def _interfaces(kinds: dict[str, list[str]], peer_rate: float) -> str:
-    tweets = kinds["OLID tweets"]
+    tweets, streaming = kinds["OLID tweets"], fresh_detector()
     with TemporaryDirectory() as folder:
         export(None, Path(folder))
         classify = pipeline("text-classification", folder, top_k=None, trust_remote_code=True)
         lines = "".join(f"{' '.join(text.split())}\n" for text in tweets).encode()
         rates = {
-            "Pipeline, one at a time": _rate(lambda texts: list(map(classify, texts)), like_sample(tweets, 200)),
+            "Pipeline, one at a time": _rate(partial(_each, classify), like_sample(tweets, 200)),
             "Pipeline, sorted batches of 64": _rate(partial(classify, batch_size=64), like_sample(tweets, 3000)),
-            "`stream`, from a generator": _rate(lambda texts: list(Detector.load().stream(iter(texts))), tweets),
+            "`stream`, from a generator": _rate(lambda texts: list(streaming.stream(iter(texts))), tweets),
             "`predict --json`, whole process": len(tweets)
             / run_process([*COMMAND, "predict", "--json"], lines).seconds,
         }

@@ -6,8 +6,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from hf_offensive import Detector
-from scripts.benchmark.measuring import COMMAND, distinct_tweets, run_process, seconds
+from scripts.benchmark.measuring import COMMAND, distinct_tweets, fresh_detector, run_process, seconds
 from scripts.bundled.sources import Sources
 from scripts.doc_sections import markdown_table
 
@@ -24,7 +23,7 @@ def _write_nested(path: Path, texts: list[str]) -> None:
 
 
 def measure_score(sources: Sources, most_rows: int = 1_000_000) -> str:
-    texts, detector = distinct_tweets(sources, most_rows), Detector.load()
+    texts, detector = distinct_tweets(sources, most_rows), fresh_detector()
     sample = texts[: most_rows // 5]
     rate = len(sample) / seconds(lambda: sum(1 for _ in detector.stream(sample)))
     table = []

@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hf_offensive import Detector
 from hf_offensive.data.tasks import load_task
+from hf_offensive.inference.reading import language_identifier
 from scripts.bundled.sources import Sources
 
 COMMAND = [str(Path(sys.executable).with_name("hf-offensive"))]
@@ -23,6 +25,14 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def fresh_detector(policy: Path | None = None) -> Detector:
+    """Return a detector that has loaded its models, and remembers no word from another's pass."""
+    language_identifier.cache_clear()
+    detector = Detector.load(policy=policy)
+    detector.load_all()
+    return detector
 
 
 class Process(NamedTuple):

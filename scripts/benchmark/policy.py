@@ -16,7 +16,7 @@ from better_profanity import profanity
 
 from hf_offensive import Detector, Policy
 from hf_offensive.evaluation.metrics import area_under_curve
-from scripts.benchmark.measuring import seconds, task_texts
+from scripts.benchmark.measuring import fresh_detector, seconds, task_texts
 from scripts.bundled.figures import detector_judge
 from scripts.bundled.sources import Sources
 from scripts.doc_sections import markdown_table
@@ -40,7 +40,7 @@ def _cost_rows(sources: Sources) -> list[list[str]]:
     tweets = task_texts("olid-a", sources.data_dir)
 
     def pass_time(policy: Path | None) -> float:
-        detector = Detector.load(policy=policy)
+        detector = fresh_detector(policy)
         gc.collect()
         return seconds(partial(detector.predict, tweets))
 

@@ -27,7 +27,13 @@ from hf_offensive import Detector
 texts = json.load(sys.stdin)
 def timed(work):
     started = time.perf_counter(); work(); return time.perf_counter() - started
-first, second, third = (Detector.load() for _ in range(3))
+def loaded(*models):
+    if reading := sys.modules.get("hf_offensive.inference.reading"):
+        reading.language_identifier.cache_clear()
+    detector = Detector.load(*models)
+    getattr(detector, "load_all", tuple)()
+    return detector
+first, second, third = (loaded(*sys.argv[1:]) for _ in range(3))
 print(json.dumps({{
     "Batches": len(texts) / timed(lambda: first.predict(texts)),
     "One text at a time": 1 / statistics.median(timed(lambda: second.predict(text)) for text in texts[:{_ONE_BY_ONE}]),
@@ -38,10 +44,10 @@ _TARGETS = {"Batches": "1.3× and 110×", "One text at a time": "1.15× and 27×
 _START = "import sys; sys.path.insert(0, sys.argv.pop(1)); from hf_offensive.cli.main import main; main()"
 
 
-def _rates(checkout: Path, texts: Sequence[str]) -> dict[str, float]:
+def _rates(checkout: Path, texts: Sequence[str], *models: str) -> dict[str, float]:
     environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
     done = subprocess.run(
-        [sys.executable, "-c", _PROGRAM],
+        [sys.executable, "-c", _PROGRAM, *models],
         input=json.dumps(texts).encode(),
         cwd=checkout,
         env=environment,
@@ -54,7 +60,11 @@ def _rates(checkout: Path, texts: Sequence[str]) -> dict[str, float]:
 def _english(sources: Sources) -> str:
     tweets, peer = inputs(sources)["HASOC tweets"], ToxicBert("int8")
     checkouts = {"ours": ROOT, "last": released_package("0.2.0")}
-    turns = [{name: _rates(checkout, tweets) for name, checkout in checkouts.items()} for _ in range(_TURNS)]
+    turns = [
+        {name: _rates(checkout, tweets) for name, checkout in checkouts.items()}
+        | {"alone": _rates(ROOT, tweets, "english")}
+        for _ in range(_TURNS)
+    ]
     peer(["warm up"])
     theirs = {
         "Batches": 300 / seconds(partial(peer, like_sample(tweets, 300))),
@@ -62,9 +72,10 @@ def _english(sources: Sources) -> str:
     }
     rows = []
     for path, target in _TARGETS.items():
-        ours, last = (statistics.median(turn[name][path] for turn in turns) for name in checkouts)
+        ours, last, alone = (statistics.median(turn[name][path] for turn in turns) for name in turns[0])
         beside_peer = [f"{theirs[path]:.0f}", f"**{ours / theirs[path]:.0f}×**"] if path in theirs else ["", ""]
         rows.append([path, f"{ours:,.0f}", f"{last:,.0f}", f"**{ours / last:.2f}×**", *beside_peer, target])
+        rows.append(["… the English model alone", f"{alone:,.0f}", "", f"{alone / last:.2f}×", "", "", ""])
     starts = [
         [run_process([sys.executable, "-c", _START, checkout, "predict", "hello"]) for checkout in checkouts.values()]
         for _ in range(_TURNS)
@@ -80,7 +91,7 @@ def _english(sources: Sources) -> str:
 def _multilingual(sources: Sources) -> str:
     posts = sources.splits("plain_umsab_tweets")["test"]
     foreign, detector = like_sample(posts.text[posts.lang.isin(LANGUAGES)].tolist(), 1000), Detector.load()
-    detector.load_all()
+    loading = seconds(detector.load_all)
     ours = len(foreign) / seconds(partial(detector.predict, foreign))
     rows = [["Tweets in six other languages", f"{ours:,.0f}", "", ""]]
     for precision, count, target in (("int8", 400, "2×"), ("float32", 150, "6×")):
@@ -93,7 +104,8 @@ def _multilingual(sources: Sources) -> str:
     rows.append(
         ["Traffic that is 10% foreign", f"{len(mixed) / seconds(partial(detector.predict, mixed)):,.0f}", "", ""]
     )
-    return markdown_table(["", "Texts a second", "Ours is faster by", "Target"], rows)
+    table = markdown_table(["", "Texts a second", "Ours is faster by", "Target"], rows)
+    return f"{table}\n\nThe first text that needs the second model waits {loading:.1f} s for it to load."
 
 
 def measure(sources: Sources) -> str:

@@ -117,7 +117,15 @@ def _english(corpus_dir: Path) -> dict[str, float]:
     """Chat has words that the frequency list lacks, and English swearing must never look foreign."""
     words = _listed("en")
     swearing = {term: _ENGLISH_SWEARING for term, _ in read_word_list("en") if term.isalpha()}
-    for more in (_written("en", corpus_dir, set()), swearing):
+    # The corpus's English speakers borrow other languages' insults, which must still be known as foreign.
+    borrowed = {term for code in LANGUAGES for term, kind in read_word_list(code) if kind in ("swearing", "insult")}
+    families = [terms.normalizer.is_of_a_family for terms in map(swear_words, LANGUAGES) if terms]
+    written = {
+        word: zipf
+        for word, zipf in _written("en", corpus_dir, set()).items()
+        if words.get(word, 0) >= _ALSO_ENGLISH or not (word in borrowed or any(family(word) for family in families))
+    }
+    for more in (written, swearing):
         words |= {word: max(zipf, words.get(word, 0)) for word, zipf in more.items()}
     return words
 

@@ -11,7 +11,7 @@ from scripts.bundled.english import features, lessons, pool, student, teacher, v
 from scripts.bundled.english.thresholds import calibrate_student
 from scripts.bundled.language_table import write_language_table
 from scripts.bundled.multilingual.adaptation import adapt
-from scripts.bundled.multilingual.final import train_final
+from scripts.bundled.multilingual.final import correct, train_final
 from scripts.bundled.multilingual.thresholds import calibrate_multilingual
 from scripts.bundled.sources import Sources
 from scripts.bundled.stages import Stage
@@ -48,7 +48,8 @@ def plan(sources: Sources, previous: Path, last: Path, pretrained: Pretrained) -
     english = stage("english", calibrate_student, student=trained)
     adapted = stage("adapted", adapt, backbone=pretrained.multilingual)
     finished = stage("final", train_final, adapted=adapted, english=english)
-    multilingual = stage("multilingual", calibrate_multilingual, trained=finished)
+    corrected = stage("corrected", correct, trained=finished)
+    multilingual = stage("multilingual", calibrate_multilingual, trained=corrected)
     stage("english-figures", release.measure_english, model=english, beside=multilingual)
     stage("previous-figures", release.measure_english, model=previous, beside=None)
     stage("peer-figures", release.measure_peer, peer=pretrained.peer)

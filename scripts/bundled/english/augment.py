@@ -14,7 +14,7 @@ from scripts.bundled.sources import Sources, word_counts
 _HARMLESS_BELOW = 0.12
 _EVERYDAY = ("tweets", "jigsaw", "olid", "sentences", "goemotions", "wiki_context", "toxichat")
 # How often each text of a source is read in one round.
-COPIES = {"written": 2.5, "olid": 3, "jigsaw": 0.6, "toxic_spans": 1, "dynahate": 1.5, "hatemoji": 1, "hatexplain": 0.5}
+COPIES = {"written": 3, "olid": 3, "jigsaw": 0.6, "toxic_spans": 1, "dynahate": 1.5, "hatemoji": 1, "hatexplain": 0.5}
 COPIES |= {"edos": 1, "stormfront": 1, "sbic": 2, "toxichat": 1, "wiki_context": 0.5, "convabuse": 2, "aegis": 1}
 COPIES |= {"ailuminate": 1, "realtoxicity": 1, "davidson": 0.3, "tweets": 0.3, "goemotions": 1.5, "sentences": 0.4}
 COPIES |= {"variations": 1.5}

@@ -18,7 +18,7 @@ from scripts.bundled.english.vocabulary import FEATURES_FILE
 from scripts.bundled.fitting import fit, save
 from scripts.bundled.sources import Sources
 
-ROUNDS = 5
+ROUNDS = 3
 TRAINING = {"learning_rate": 5e-3, "weight_decay": 0.02, "per_device_train_batch_size": 256, "warmup_steps": 0.03}
 _PROJECTION_SCALE = 0.15
 _CORRECTION_SCALE = 0.2

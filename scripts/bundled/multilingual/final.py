@@ -1,4 +1,4 @@
-"""The second training stage: a VGCN-BERT on the cut vocabulary learns the written messages."""
+"""The later training stages: a VGCN-BERT on the cut vocabulary learns the written messages, then from its errors."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ from hf_offensive.training.starting_models import Start
 from scripts.bundled.fitting import encoded, fit, save
 from scripts.bundled.labels import LANGUAGES
 from scripts.bundled.multilingual.adaptation import WINDOW
-from scripts.bundled.multilingual.mixture import final_mixture
+from scripts.bundled.multilingual.mixture import correcting_mixture, final_mixture
 from scripts.bundled.multilingual.vocabulary import compact_graph, trimmed
 from scripts.bundled.sources import MULTILINGUAL_SETS, Sources
 
@@ -59,5 +59,14 @@ def train_final(sources: Sources, adapted: Path, english: Path, output: Path, sc
     model, tokenizer = _with_graph(sources, adapted, mixture)
     data = encoded(mixture, tokenizer)
     fit((model, tokenizer), data, scratch, save_steps=400, logging_steps=100, **TRAINING)
+    save((model, tokenizer), output)
+
+
+def correct(sources: Sources, trained: Path, output: Path, scratch: Path) -> None:
+    """Veiled abuse in the written messages makes any odd sentence look like it, which everyday ones put right."""
+    set_seed(0)
+    model, tokenizer = load_model(trained), load_tokenizer(trained)
+    data = encoded(correcting_mixture(sources, trained), tokenizer)
+    fit((model, tokenizer), data, scratch, save_steps=400, logging_steps=100, **TRAINING | {"learning_rate": 5e-5})
     round_weights(model)
     save((model, tokenizer), output)

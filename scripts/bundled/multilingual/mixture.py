@@ -36,6 +36,7 @@ _SAMPLES = {
 _PUBLIC_SHARE = 0.2
 _ENGLISH_MESSAGES = 12_000
 _EVERYDAY = 4000
+_EVERYDAY_SEARCHED, _DOUBTED, _MESSAGES_REVISED = 50_000, (0.15, 0.93), 9000
 _SUBTITLES = 4000
 _MIXED = 1200
 _VOTES = {0: 0.0, 1: 0.55, 2: 0.9, 3: 1.0}
@@ -80,6 +81,16 @@ def final_mixture(sources: Sources, english: Path) -> pd.DataFrame:
     parts += [public_sample(sources, share=_PUBLIC_SHARE, seed=1), _subtitles(sources, english), _single_words()]
     parts += [_mixed(foreign, own[own.harmless]), _mixed(foreign, everyday)]
     return sources.allowed(pd.concat(parts, ignore_index=True)[["text", *LABELS]])
+
+
+def correcting_mixture(sources: Sources, model: Path) -> pd.DataFrame:
+    """The everyday sentences that `model` doubts, among enough of the rest. The few that it is sure of are rude."""
+    everyday = labelled("plain_tatoeba", sources.train("plain_tatoeba"))
+    everyday = at_most(everyday[everyday.lang.isin(LANGUAGES)], _EVERYDAY_SEARCHED, seed=2)
+    doubted = everyday[model_scores(model, everyday.text).max(axis=1).between(*_DOUBTED).to_numpy()]
+    written = sources.written("train")
+    foreign = at_most(written[written.lang != "en"], _MESSAGES_REVISED)
+    return pd.concat([doubted, foreign, public_sample(sources, share=_PUBLIC_SHARE, seed=2)], ignore_index=True)
 
 
 def _retyped(text: str) -> str:

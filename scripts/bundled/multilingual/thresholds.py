@@ -33,7 +33,7 @@ _SHIFTS = np.linspace(-0.8, 1.6, 25)
 # A language has a few hundred development messages, so its thresholds leave the shared ones only for a clear gain.
 _COST_OF_A_SHIFT = 0.02
 _FEWEST_PUBLIC = 200
-_MOST_EVERYDAY_FLAGGED = 0.008
+_MOST_EVERYDAY_FLAGGED, _MOST_EVERYDAY_HELD = 0.012, 0.017
 _MOST_WRONGLY_BLOCKED = 0.007
 
 
@@ -59,12 +59,20 @@ def _moved(thresholds: Thresholds, shift: float) -> Thresholds:
     return {label: round(float(special.expit(special.logit(value) + shift)), 4) for label, value in thresholds.items()}
 
 
-def _own_thresholds(dev: pd.DataFrame, scores: pd.DataFrame, shared: Thresholds) -> Thresholds:
-    """Move all of a language's thresholds together. Its data could not support more than that one number."""
-    costs = _costs(dev)
-    totals = np.array([reached(scores, _moved(shared, shift)) @ costs for shift in _SHIFTS])
+def _own_thresholds(dev: pd.DataFrame, scores: pd.DataFrame, shared: Thresholds, best: Thresholds) -> Thresholds:
+    """Callers read the flags too, so those in `best` go there, as far as everyday sentences allow.
+
+    The rest move together. A language's data could not support more than that one number.
+    """
+    everyday, costs = scores[dev.source == "plain_tatoeba"], _costs(dev)
+    floors = everyday.quantile(1 - _MOST_EVERYDAY_FLAGGED).fillna(0)
+    fixed = {label: round(max(value, float(floors[label])), 4) for label, value in best.items()}
+    choices = [_moved(shared, shift) | fixed for shift in _SHIFTS]
+    totals = np.array([reached(scores, one) @ costs for one in choices])
     smoothed = np.convolve(np.pad(totals, 2, "edge"), np.ones(5) / 5, "valid")
-    return _moved(shared, _SHIFTS[(smoothed + _COST_OF_A_SHIFT * _SHIFTS**2).argmin()])
+    cheapest = (smoothed + _COST_OF_A_SHIFT * _SHIFTS**2).argmin()
+    calm = (one for one in choices[cheapest:] if not reached(everyday, one).mean() > _MOST_EVERYDAY_HELD)
+    return next(calm, choices[-1])
 
 
 def _best_flags(dev: pd.DataFrame, scores: pd.DataFrame, labels: Iterable[str]) -> Thresholds:
@@ -74,14 +82,6 @@ def _best_flags(dev: pd.DataFrame, scores: pd.DataFrame, labels: Iterable[str]) 
         label: balanced_threshold(dev[label][rows].to_numpy(), scores[label][rows].to_numpy())
         for label, rows in known.items()
         if rows.sum() >= _FEWEST_PUBLIC and dev[label][rows].nunique() == 2
-    }
-
-
-def _lowered(thresholds: Thresholds, best: Thresholds, everyday: pd.DataFrame) -> Thresholds:
-    """Callers read the flags too, so each is set where its F1 is best, though another label would hold the text."""
-    floors = everyday.quantile(1 - _MOST_EVERYDAY_FLAGGED).fillna(0)
-    return thresholds | {
-        label: round(min(thresholds[label], max(value, float(floors[label]))), 4) for label, value in best.items()
     }
 
 
@@ -107,7 +107,7 @@ def _decision_rule(dev: pd.DataFrame, scores: pd.DataFrame, output: Path) -> dic
     for code, rows in dev.groupby("lang"):
         scored, public = scores.loc[rows.index], rows.source.isin(_PUBLIC_SETS) & (rows.source != "de_gahd")
         best = harms | _best_flags(rows[public], scored[public], ["offensive"])
-        own[code] = _lowered(_own_thresholds(rows, scored, shared), best, scored[rows.source == "plain_tatoeba"])
+        own[code] = _own_thresholds(rows, scored, shared, best)
         figures[code] = _gate_figures(rows, reached(scored, own[code]))
     (output / GATE_FILE).write_text(json.dumps(figures, indent=1), "utf-8")
     passed = [code for code in CANDIDATE_LANGUAGES if code in figures and passes_gate(figures[code])]
