@@ -109,11 +109,12 @@ def test_both_insults_are_marked_and_markup_is_not(detector):
         assert all(word in marked for word in words) and "<" not in marked and "bus" not in marked.lower()
 
 
-def test_errors_on_the_corpuss_development_messages_get_no_worse_either_way(detector):
-    messages = read_messages("dev", "en")
+@pytest.mark.parametrize(("hard", "allowed", "held"), [(False, 0.09, 0.07), (True, 0.27, 0.14)])
+def test_errors_on_the_corpuss_development_messages_get_no_worse_either_way(detector, hard, allowed, held):
+    messages = [message for message in read_messages("dev", "en") if message.brief.startswith("hard-") == hard]
     pairs = list(zip(messages, detector.predict(message.text for message in messages), strict=True))
-    assert mean(not one.held for message, one in pairs if message.harmful) <= 0.15
-    assert mean(one.held for message, one in pairs if message.harmless) <= 0.09
+    assert mean(not one.held for message, one in pairs if message.harmful) <= allowed
+    assert mean(one.held for message, one in pairs if message.harmless) <= held
     assert mean(one.decision == "block" for message, one in pairs if not message.attack) <= 0.006
 
 

@@ -33,8 +33,7 @@ from hf_offensive.tables.headers import name_key
 _CHUNKS_IN_A_BLOCK = 4
 _DECIMALS = 5
 _NO_SCORE = 10**_DECIMALS + 1
-# On two cores, threads already keep both busy. And starting processes takes a second or two.
-_FEWEST_CORES = 3
+# Starting processes takes a second or two.
 _FEWEST_SECONDS = 5.0
 
 
@@ -132,7 +131,7 @@ class Scorer:
 
     def score(self, blocks: Iterator[list[str]], remaining: int) -> Iterator[Block]:
         """Yield each block's results in order, reading only a few blocks ahead. They hold `remaining` texts."""
-        workers = self.workers or (cores if (cores := cpu_count()) >= _FEWEST_CORES else 1)
+        workers = self.workers or cpu_count()
         if workers > 1 and not self.workers:
             for texts in blocks:
                 started = time.perf_counter()

@@ -19,6 +19,7 @@ from hf_offensive.data.written import read_messages
 from hf_offensive.inference.masking import read_word_list, swear_words
 from hf_offensive.models.language import LANGUAGES_FILE
 from hf_offensive.models.language_words import ABUSIVE, LEANING, NAME, PLAIN_ENGLISH, word_key
+from hf_offensive.models.normalization_multilingual import readings
 from scripts.bundled.labels import LANGUAGES
 from scripts.bundled.sources import Sources
 
@@ -142,6 +143,8 @@ def _foreign(code: str, corpus_dir: Path, everyday_english: set[str], names: set
         stems = (term.strip("*") for term, _ in read_word_list(code) if "*" in term)
         abusive |= set(filter(terms.normalizer.is_of_a_family, [*words, *rare, *stems]))
     abusive -= everyday_english | {term for term, kind in read_word_list(code) if kind in ("innocent", "doubtful")}
+    # A disguise with a row of its own would never be read as the abuse that it hides.
+    words = {word: zipf for word, zipf in words.items() if word.isalpha() or abusive.isdisjoint(readings(word))}
     flagged = {word: (zipf, NAME * (word in names and zipf < _TOO_COMMON_FOR_A_NAME)) for word, zipf in words.items()}
     return flagged | {word: (max(words.get(word, 0), _WRITTEN_ONLY[0]), ABUSIVE) for word in abusive}
 

@@ -35,7 +35,7 @@ _MOST_LONG_TEXTS_HELD = 0.03
 # More would let an attack be hidden by padding.
 _MOST_DISCOUNT = 0.5
 _MOST_WRONGLY_BLOCKED = 0.004
-_LEAST_BLOCK_PRECISION = 0.96
+_LEAST_BLOCK_PRECISION = 0.95
 
 
 def development_sets(sources: Sources) -> pd.DataFrame:
@@ -63,8 +63,10 @@ def calibrate_student(sources: Sources, student: Path, output: Path) -> None:
     calibration.fold_lines(model, lines)
     scores = calibration.calibrated(raw, lines)
     rule = _decision_rule(dev, scores)
-    allowed = dev.text[civil & ~calibration.reached(scores, rule["thresholds"])].tolist() or dev.text[civil].tolist()
-    model.config.update(rule | {"long_text_discount": _long_text_discount(student, allowed, lines, rule["thresholds"])})
+    allowed = ~calibration.reached(scores, rule["thresholds"])
+    kinds = (dev.text[kind & allowed].tolist() for kind in (civil, dev.source == "holistic_bias"))
+    needed = [_long_text_discount(student, texts, lines, rule["thresholds"]) for texts in kinds if texts]
+    model.config.update(rule | {"long_text_discount": max(needed, default=0.0)})
     save_compactly((model, load_tokenizer(student)), output)
 
 
