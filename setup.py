@@ -69,6 +69,7 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["hf_offensive*"]),
     package_data={"hf_offensive": ["py.typed", "pretrained/**/*", "**/assets/**/*"]},
+    # Only the build's scripts read the corpus's test split.
     exclude_package_data={"hf_offensive": ["*/corpus/*/test/*"]},
     # The floors are low, so that the base fits beside transformers 4 and any torch.
     install_requires=[

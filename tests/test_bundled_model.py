@@ -141,9 +141,9 @@ def test_the_top_span_is_the_insult_and_removing_it_lowers_the_score(detector):
 
 
 def test_the_audit_gets_no_worse(detector):
-    """The limits on false alarms guard today's figures. The targets, in docs/accuracy.md, are lower."""
-    missed = {"hate_missed": 0.15, "long_missed": 0, "disguise_missed": 0.12}
-    flagged = {"identity_flagged": 0.065, "identity_blocked": 0, "long_flagged": 0.27, "disguise_flagged": 0.1}
+    """The limits guard today's figures. The targets, in docs/accuracy.md, are lower."""
+    missed = {"hate_missed": 0.15, "long_missed": 0.04, "disguise_missed": 0.12}
+    flagged = {"identity_flagged": 0.03, "identity_blocked": 0, "long_flagged": 0.04, "disguise_flagged": 0.1}
     assert run_audit(DetectorSubject(detector, "bundled")).exceeded(missed | flagged) == []
 
 

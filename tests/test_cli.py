@@ -83,9 +83,8 @@ def test_the_wheel_is_small_whole_and_works_outside_the_checkout(tmp_path):
     )
     (wheel,) = tmp_path.glob("*.whl")
     assert wheel.stat().st_size <= 90_000_000
-    assert {path.relative_to(source.parent).as_posix() for path in source.rglob("*.*")} <= set(
-        zipfile.ZipFile(wheel).namelist()
-    )
+    needed = (path for path in source.rglob("*.*") if not path.match("corpus/*/test/*"))
+    assert {path.relative_to(source.parent).as_posix() for path in needed} <= set(zipfile.ZipFile(wheel).namelist())
     subprocess.run(
         [
             sys.executable,

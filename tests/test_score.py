@@ -222,7 +222,7 @@ def test_a_killed_job_leaves_no_process_and_resumes_to_the_same_file(cli, large,
     assert output.read_bytes() == expected and list(tmp_path.iterdir()) == [output]
 
 
-@pytest.mark.parametrize(("cores", "seconds", "started"), [(8, 0, [8]), (8, 1e9, []), (2, 0, [])])
+@pytest.mark.parametrize(("cores", "seconds", "started"), [(8, 0, [8]), (8, 1e9, []), (2, 0, [2]), (1, 0, [])])
 def test_processes_start_only_for_long_work_on_many_cores(detector, monkeypatch, cores, seconds, started):
     pools = []
     monkeypatch.setattr(scorer, "cpu_count", lambda: cores)
