@@ -102,7 +102,8 @@ def prepare_student(
     tokenizer.model_max_length = WINDOW
     settings = label_settings(Corpus({}, LABELS, multi_label=True)) | LABEL_SETTINGS
     settings |= {"max_seq_length": WINDOW, "vocab_size": len(tokens), "vocabulary_sha256": vocabulary_hash(vocabulary)}
-    settings |= dict.fromkeys(["thresholds", "block_thresholds", "conditional_thresholds"]) | {"long_text_discount": 0.0}
+    settings |= dict.fromkeys(["thresholds", "block_thresholds", "conditional_thresholds"])
+    settings["long_text_discount"] = 0.0
     model = type(old)(type(old.config).from_dict(old.config.to_dict() | settings))
     model.load_state_dict(weights)
     save((model, tokenizer), output)
