@@ -1,4 +1,4 @@
-"""This release beside the last and the int8 peers, taking turns in one run."""
+"""This release beside 0.2.0 and the int8 peers, taking turns in one run."""
 
 import json
 import os

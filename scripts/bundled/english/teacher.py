@@ -48,7 +48,7 @@ def untrained(backbone: Backbone) -> Start:
     return model, tokenizer
 
 
-def teach(start: Start, rows: pd.DataFrame, scratch: Path, **training: object) -> None:
+def teach(start: Start, rows: pd.DataFrame, scratch: Path) -> None:
     encoder = start[0].vgcn_bert.encoder
     layers = encoder.encoder.layer
     for fixed in (encoder.embeddings, *layers[: int(_FIXED_SHARE * len(layers))]):
@@ -57,7 +57,7 @@ def teach(start: Start, rows: pd.DataFrame, scratch: Path, **training: object) -
     for module in encoder.modules():
         if hasattr(module, "p"):
             module.p = 0.0
-    fit(start, encoded(rows, start[1]), scratch, save_steps=300, logging_steps=50, **TRAINING | training)
+    fit(start, encoded(rows, start[1]), scratch, save_steps=300, logging_steps=50, **TRAINING)
 
 
 def save_teacher(start: Start, backbone: Backbone, output: Path) -> None:
