@@ -104,6 +104,14 @@ def test_a_word_is_found_where_it_was_written(normalizer, before, after):
     assert ("marmalade", len(before) + 1, len(before) + 10) in normalizer.words(text)
 
 
+@pytest.mark.parametrize("normalizer", [PAPER, ROBUST, CASUAL])
+@given(text=messy_text, opening=st.sampled_from(["", " ", "@a @b ", "@user @user ", "i d i o t t "]), data=st.data())
+def test_some_words_are_placed_as_they_are_among_all(normalizer, text, opening, data):
+    words = normalizer.piece_words(piece := f"{opening}{text} end")
+    wanted = data.draw(st.lists(st.integers(0, len(words) - 1), min_size=1, max_size=3))
+    assert normalizer.some_words(piece, normalizer.clean_piece(piece).split(), wanted) == [words[at] for at in wanted]
+
+
 def test_vgcn_bert_cleaning_is_nltk_without_links_and_mentions():
     text = "It's #great :-) really... 3.5 stars, well-known <3 &amp; more!!!!!"
     expected = " ".join(TweetTokenizer().tokenize(text)).lower()

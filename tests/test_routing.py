@@ -9,7 +9,6 @@ from hf_offensive.data.corpus import text_key
 from hf_offensive.errors import InputError
 from hf_offensive.inference.masking import read_word_list
 from hf_offensive.inference.reading import language_identifier
-from hf_offensive.models.normalization import pieces
 from scripts.bundled.labels import LANGUAGES
 from tests.frozen import edited
 from tests.samples import FILLER
@@ -104,25 +103,21 @@ def test_each_text_goes_to_the_first_model_that_reads_it_under_that_languages_th
     assert both.languages == ["en", "de", "fr"]
 
 
-def test_a_mixed_text_is_read_by_both_and_each_label_takes_the_higher_score(models):
-    both = Detector.load(models)
-    english, german = (both.predict(MIXED, language=code).scores for code in ("en", "de-AT"))
-    mixed = both.predict(MIXED)
-    assert mixed.scores == pytest.approx({label: max(english[label], german[label]) for label in "abc"})
+@pytest.mark.parametrize("sentences", [2, 300])
+def test_each_label_takes_the_higher_score_of_a_mixed_text_and_of_its_foreign_part_alone(models, sentences):
+    both, text = Detector.load(models), f"{FILLER * sentences}{GERMAN} {FILLER * sentences}"
+    english, german = both.predict(text, language="en").scores, both.predict(GERMAN, language="de-AT").scores
+    mixed = both.predict(text, explain=True)
+    assert mixed.scores == pytest.approx({label: max(english[label], german[label]) for label in "abc"}, abs=1e-5)
     assert (mixed.language, mixed.decision, mixed.reasons) == ("en", "block", ["c"])
+    assert all(text[span.start : span.end] == span.text for span in mixed.spans)
 
 
-def test_the_second_model_reads_only_its_own_pieces_of_a_long_text(models):
-    both, text = Detector.load(models), f"{FILLER * 300}{MIXED}. {FILLER * 300}"
-    longer = both.predict(f"{text}{FILLER.upper() * 300} Goodbye.", explain=True)
-    alone = Detector.load(models[1]).predict(
-        next(piece for _, piece in pieces(text) if "leider" in piece), language="de"
-    )
-    english = both.predict(f"{text}{FILLER.upper() * 300} Goodbye.", language="en").scores
-    assert longer.scores == pytest.approx(
-        {label: max(english[label], alone.scores[label]) for label in "abc"}, abs=1e-5
-    )
-    assert longer.decision == "block" and all(text[span.start : span.end] == span.text for span in longer.spans)
+@pytest.mark.parametrize("abuse", ["Eres un gilipollas de mierda.", "du verdammtes Arschloch", "p e n d e j o", "сука"])
+def test_foreign_abuse_is_not_lost_in_an_english_post(abuse):
+    text = f"{FILLER * 6}{abuse} {FILLER * 6}"
+    prediction = Detector.load().predict(text, explain=True)
+    assert prediction.held and prediction.language == "en" and prediction.spans[0].text in abuse
 
 
 @pytest.mark.parametrize(("text", "code"), [(SWEDISH, "sv"), ("Καλημέρα σε όλους σας", "el"), (GERMAN, "de")])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, overload
@@ -27,8 +27,8 @@ ModelSource = str | Path | Sequence[str | Path] | None
 PolicySource = Policy | str | Path | None
 Rules = Callable[[int, str | None], Rule]
 
-# Below this, starting threads costs more than they save.
-_FEWEST_THREADED_CHARACTERS = 2000
+# A text that is no longer than this is not worth threads.
+_LONGEST_UNTHREADED = 2000
 _CHARACTERS_ROUTED_FOR_TREE = 2000
 _RULES_REMEMBERED = 256
 _RUDE_LABELS = (SWEARING, "insult", "hate", "sexual")
@@ -179,9 +179,14 @@ class Detector:
             language: The texts' language, if the caller knows it. It replaces detection.
             policy: In place of the detector's own, for this call.
         """
-        if isinstance(texts, str) or feeding.is_missing(texts):
-            return Judgement([feeding.as_text(texts)], self._request(policy, language, explain)).finish()[0]
-        return list(self.stream(texts, explain=explain, language=language, policy=policy, live=False))
+        single = isinstance(texts, str) or feeding.is_missing(texts)
+        if single and len(text := feeding.as_text(texts)) <= _LONGEST_UNTHREADED:
+            return Judgement([text], self._request(policy, language, explain)).finish()[0]
+        batches = self.stream_batches(
+            [texts] if single else texts, explain=explain, language=language, policy=policy, live=False
+        )
+        predictions = [prediction for _, batch in batches for prediction in batch]
+        return predictions[0] if single else predictions
 
     def stream(self, texts: Iterable[str | None], **options: Any) -> Iterator[Prediction]:
         """Yield predictions in order, as their texts arrive. It takes the options of `stream_batches`."""
@@ -204,13 +209,12 @@ class Detector:
         """
         request = self._request(policy, language, explain)
         chunked = feeding.live_chunks if live and not isinstance(texts, Sized) else feeding.whole_chunks
-        workers = self._models[0].runtime.workers
-        with ThreadPoolExecutor(workers) if workers > 1 else nullcontext() as pool:
+        with ExitStack() as opened:
+            pools = [opened.enter_context(ThreadPoolExecutor(model.workers)) for model in self._models]
             waiting = None
-            # The next chunk is read while the pool still scores the last.
+            # The next chunk is read while the pools still score the last.
             for chunk in chunked(feeding.checked(texts)):
-                worth_threads = sum(map(len, chunk)) >= _FEWEST_THREADED_CHARACTERS
-                started = Judgement(chunk, request, pool if worth_threads else None) if chunk else None
+                started = Judgement(chunk, request, pools) if chunk else None
                 if waiting:
                     yield waiting.texts, waiting.finish()
                 waiting = started

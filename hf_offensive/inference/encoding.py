@@ -3,7 +3,7 @@
 import sys
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from hf_offensive.inference.checkpoint import Checkpoint
 from hf_offensive.models.normalization import NOTHING, PIECE, Memo, pieces
 from hf_offensive.models.normalization_files import NORMALIZER_FILE, load_normalizer
 from hf_offensive.models.parsing import EXTERNAL_PARSERS, load_spacy, token_heads
+
+_ID_BYTES = np.dtype(np.int32).itemsize
 
 Offsets = list[tuple[int, int]]
 
@@ -31,7 +33,7 @@ def _packed(values: Iterable[int]) -> bytes:
 
 
 def _joined(rows: dict[str, list[bytes]]) -> Encoded:
-    lengths = np.fromiter(map(len, rows["input_ids"]), np.int64) // np.dtype(np.int32).itemsize
+    lengths = np.fromiter(map(len, rows["input_ids"]), np.int64) // _ID_BYTES
     return Encoded({name: np.frombuffer(b"".join(values), np.int32) for name, values in rows.items()}, lengths)
 
 
@@ -78,9 +80,14 @@ class TextEncoder:
         """Return each token's span in a cleaned text."""
         return self._tokenizer.encode(cleaned).offsets
 
+    def word_ends(self, words: Sequence[str]) -> list[int]:
+        """Return how many tokens some cleaned words have, up to the end of each."""
+        ids = map(self._ids if self._words is None else self._words.__getitem__, words)
+        return [size // _ID_BYTES for size in accumulate(map(len, ids))]
+
     def _word_ids(self, word: str) -> bytes:
         if (whole := self._vocabulary.token_to_id(word)) is not None:
-            return whole.to_bytes(4, sys.byteorder)
+            return whole.to_bytes(_ID_BYTES, sys.byteorder)
         return _packed([token.id for token in self._vocabulary.tokenize(word)])
 
     def _ids(self, cleaned: str) -> bytes:

@@ -3,18 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import compress, groupby, islice
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from hf_offensive.inference.model import Model
 from hf_offensive.inference.prediction import Prediction, Span
 from hf_offensive.inference.rule import Rule
 from hf_offensive.models.normalization import NOTHING, pieces
-from hf_offensive.models.words import Word, word_starts
+from hf_offensive.models.words import Word
 
 _RATIONALE = "token_logits"
 # Without a rationale head each word costs a pass over its passage, so passages are shorter.
@@ -38,27 +37,36 @@ def rationale_output(model: Model) -> str | None:
     return _RATIONALE if _RATIONALE in model.runtime.outputs else None
 
 
-@dataclass
+class _Piece(NamedTuple):
+    """A piece of a text, and its cleaned words."""
+
+    offset: int
+    text: str
+    words: list[str]
+
+
+@dataclass(slots=True)
 class _Passage:
     """A stretch of one text, short enough that scoring it once for each candidate stays linear in the text."""
 
     owner: int
     labels: list[int]
-    words: list[Word]
+    piece: _Piece
+    words: list[str]
     """Those not yet marked."""
+    places: Sequence[int]
+    """Their indices in the piece."""
     whole: bool
     """Whether it is all of its text, and so known to hold the cause."""
-    log_odds: NDArray[Any] = field(default_factory=lambda: np.empty(0))
-    candidates: list[range] = field(default_factory=list)
+    log_odds: Any = None
+    candidates: Sequence[range] = ()
     proposed: bool = False
 
     def text(self, without: range = range(0)) -> str:
-        words = [word.text for word in self.words]
-        del words[without.start : without.stop]
-        return " ".join(words) or NOTHING
+        return " ".join(self.words[: without.start] + self.words[without.stop :]) or NOTHING
 
     def only(self, part: range) -> str:
-        return " ".join([word.text for word in self.words[part.start : part.stop]])
+        return " ".join(self.words[part.start : part.stop])
 
 
 class Explainer:
@@ -98,12 +106,13 @@ class Explainer:
         for owner, (text, prediction) in enumerate(zip(texts, predictions, strict=True)):
             names = [str(prediction.label)] if prediction.decision is None else prediction.flagged
             labels = list(map(self._rule.labels.index, names))
-            for offset, piece in pieces(text) if labels else ():
-                words = normalizer.piece_words(piece, offset)
-                whole = len(piece) == len(text) and len(words) <= size
+            for offset, part in pieces(text) if labels else ():
+                words = normalizer.clean_piece(part).split()
+                piece, whole = _Piece(offset, part, words), len(part) == len(text) and len(words) <= size
                 # Passages overlap, so that no phrase is only ever seen in halves.
                 for start in range(0, max(len(words) - size // 6, min(len(words), 1)), size - size // 6):
-                    yield _Passage(owner, labels, words[start : start + size], whole)
+                    own = slice(start, start + size)
+                    yield _Passage(owner, labels, piece, words[own], range(len(words))[own], whole)
 
     def _peel(self, passages: list[_Passage], texts: Sequence[str], predictions: Sequence[Prediction]) -> None:
         for _ in range(_MOST_ROUNDS):
@@ -112,11 +121,12 @@ class Explainer:
             unfinished = []
             for passage, marks, finished in self._try_candidates(passages):
                 predictions[passage.owner].spans += self._spans(texts[passage.owner], passage, marks)
-                gone = {index for part, _ in marks for index in part}
-                passage.words = [word for index, word in enumerate(passage.words) if index not in gone]
-                if marks and passage.words and not finished:
+                if marks and not finished:
+                    gone = {index for part, _ in marks for index in part}
+                    passage.places = [place for index, place in enumerate(passage.places) if index not in gone]
+                    passage.words = [passage.piece.words[place] for place in passage.places]
                     unfinished.append(passage)
-            passages = self._propose(unfinished)
+            passages = self._propose([passage for passage in unfinished if passage.words])
 
     def _score(self, cleaned: list[str], token_output: str | None = None) -> tuple[Scored, list[bool]]:
         """Return the outputs, and whether each text would be held."""
@@ -142,8 +152,8 @@ class Explainer:
         else:
             # Each word is at least one token, so equal counts mean one token a word.
             one_each = len(scored.token_logits[row]) == len(passage.words)
-            offsets = None if one_each else self._model.encoder.offsets(passage.text())
-            _choose_candidates(passage, scored.token_logits[row], offsets)
+            ends = None if one_each else self._model.encoder.word_ends(passage.words)
+            _choose_candidates(passage, scored.token_logits[row], ends)
 
     def _try_candidates(self, passages: list[_Passage]) -> Iterator[tuple[_Passage, list[tuple[range, float]], bool]]:
         """Yield each passage, its marked candidates with their weights, and whether the rest is known to be allowed."""
@@ -166,9 +176,12 @@ class Explainer:
             yield passage, [(passage.candidates[index], weight) for index, weight in marked.items()], finished
 
     def _spans(self, text: str, passage: _Passage, marks: list[tuple[range, float]]) -> Iterator[Span]:
+        normalizer, piece = self._model.encoder.normalizer, passage.piece
+        wanted = [passage.places[index] for part, _ in marks for index in part]
+        words = iter(normalizer.some_words(piece.text, piece.words, wanted) if wanted else ())
         for part, weight in marks:
-            for first, last in _stretches(text, passage.words[part.start : part.stop]):
-                for start, end in self._model.encoder.normalizer.undecorated(text, first, last):
+            for first, last in _stretches(piece.text, list(islice(words, len(part)))):
+                for start, end in normalizer.undecorated(text, piece.offset + first, piece.offset + last):
                     yield Span(start, end, text[start:end], weight)
 
 
@@ -187,14 +200,13 @@ def _stretches(text: str, words: list[Word]) -> list[tuple[int, int]]:
     return stretches
 
 
-def _choose_candidates(passage: _Passage, token_logits: NDArray[Any], offsets: list[tuple[int, int]] | None) -> None:
+def _choose_candidates(passage: _Passage, token_logits: NDArray[Any], ends: list[int] | None) -> None:
     """Take the runs of words that the head finds likely or, if there are none, its few likeliest words."""
-    likely = np.flatnonzero(token_logits >= _LIKELY_LOGIT)
+    (likely,) = (token_logits >= _LIKELY_LOGIT).nonzero()
     passage.proposed = len(likely) > 0
     words = (likely if passage.proposed else token_logits.argsort()[-_FALLBACK_WORDS:]).tolist()
-    if offsets:
-        starts = word_starts(passage.words)
-        words = [bisect_right(starts, offsets[token][1] - 1) - 1 for token in words]
+    if ends:
+        words = [min(bisect_right(ends, token), len(ends) - 1) for token in words]
     numbered = enumerate(sorted(set(words)))
     runs = groupby(numbered, lambda pair: pair[1] - pair[0] if passage.proposed else pair[1])
     members = ([word for _, word in run] for _, run in runs)

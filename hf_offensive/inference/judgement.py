@@ -18,7 +18,6 @@ from hf_offensive.inference.reading import Route, Router
 from hf_offensive.inference.rule import Rule
 from hf_offensive.inference.scoring import Scores
 from hf_offensive.inference.terms import Match
-from hf_offensive.models.normalization import PIECE
 
 MAX_CHARACTERS = 2_000_000
 """A longer text gets the status `too_long`."""
@@ -41,9 +40,9 @@ class Request(NamedTuple):
 class Judgement:
     """Reads its texts at once and starts scoring them, so that the next chunk can be read while this one waits."""
 
-    def __init__(self, texts: list[str], request: Request, pool: Executor | None = None) -> None:
+    def __init__(self, texts: list[str], request: Request, pools: Sequence[Executor] = ()) -> None:
         self.texts = texts
-        self._request, self._pool = request, pool
+        self._request, self._pools = request, dict(enumerate(pools))
         self._rows = [row for row, text in enumerate(texts) if 0 < len(text) <= MAX_CHARACTERS and not text.isspace()]
         self._read = texts if len(self._rows) == len(texts) else [texts[row] for row in self._rows]
         self._matches: dict[int, list[Match]] = {}
@@ -59,15 +58,17 @@ class Judgement:
             model = request.models[number]
             own = self._given[number] = self._texts_for(number, [*chain(*languages.values())])
             token_output = rationale_output(model) if request.explain else None
-            self._scores[number] = model.score(model.encoder.encode(own), pool, token_output)
+            self._scores[number] = model.score(model.encoder.encode(own), self._pools.get(number), token_output)
 
     def _texts_for(self, number: int, indices: list[int]) -> list[str]:
-        """The model of a long text's main language reads all of it, and another only the pieces in its own."""
-        texts = [self._read[index] for index in indices]
-        for row in [row for row, text in enumerate(texts) if len(text) > PIECE]:
-            if number in dict(self._routes[indices[row]].readers[1:]):
-                texts[row] = self._request.router.share(texts[row], number)
-        return texts
+        """The model of a text's main language reads all of it, and another only the parts in its own."""
+        read, routes, share = self._read, self._routes, self._request.router.share
+        return [
+            share(read[index], routes[index], number)
+            if len(readers := routes[index].readers) > 1 and readers[0][0] != number
+            else read[index]
+            for index in indices
+        ]
 
     def _apply_policy(self, index: int, text: str) -> str:
         """Note the text's terms, and return it with spaces for all that the models are not to see."""
@@ -139,7 +140,8 @@ class Judgement:
             model = self._request.models[number]
             token_logits = self._scores[number].per_token(rows) if rationale_output(model) else None
             first = Scored(rule.log_odds(logits[rows]), token_logits)
-            Explainer(model, rule, self._pool).add_spans([self._given[number][row] for row in rows], predictions, first)
+            explainer = Explainer(model, rule, self._pools.get(number))
+            explainer.add_spans([self._given[number][row] for row in rows], predictions, first)
 
     def _undo_harm_of_removal(self, judged: dict[int, Prediction]) -> None:
         """Taking an allowed term out can leave worse words, which are then no reason to hold a text."""

@@ -1,6 +1,5 @@
 """Starring out swear words, slurs and a policy's blocked terms."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -9,6 +8,7 @@ from hf_offensive.inference.ignoring import Range, overwritten
 from hf_offensive.inference.reading import language_identifier
 from hf_offensive.inference.terms import Match, Terms
 from hf_offensive.models.decoration import undecorated
+from hf_offensive.models.words import CHUNK
 
 WORD_LISTS = Path(__file__).parent / "assets/swearing"
 _KINDS = {"?": "doubtful", "=": "innocent", "~": "insult"}
@@ -55,4 +55,4 @@ def mask(text: str, language: str | None, own_terms: Terms | None, is_rude: Call
 def _letters(text: str, match: Match) -> Iterator[Range]:
     """Yield the parts of a match that are neither white space nor decoration."""
     for start, end in undecorated(text, match.start, match.end):
-        yield from (chunk.span() for chunk in re.compile(r"\S+").finditer(text, start, end))
+        yield from (chunk.span() for chunk in CHUNK.finditer(text, start, end))

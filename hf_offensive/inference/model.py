@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from hf_offensive.inference.checkpoint import Checkpoint
 from hf_offensive.inference.encoding import Encoded, TextEncoder
-from hf_offensive.inference.runtimes import Runtime, open_runtime
+from hf_offensive.inference.runtimes import Runtime, onnx_workers, open_runtime
 from hf_offensive.inference.scoring import Scores
 
 _LONGEST_USUAL_TOKEN = 30
+# Below this, starting threads costs more than they save.
+_FEWEST_THREADED_TOKENS = {"sylstm": 2000, "vgcn_bert": 50}
 
 
 class _Parts(NamedTuple):
@@ -23,6 +25,8 @@ class Model:
     def __init__(self, checkpoint: Checkpoint, *, device: str, threads: int) -> None:
         self.checkpoint = checkpoint
         self.description = checkpoint.description
+        self.workers = onnx_workers(self.description, threads)
+        self._fewest_threaded = _FEWEST_THREADED_TOKENS[self.description.model_type]
         self._device, self._threads = device, threads
         self._parts: _Parts | None = None
         self._loading = Lock()
@@ -46,11 +50,12 @@ class Model:
 
     def score(self, encoded: Encoded, pool: Executor | None = None, token_output: str | None = None) -> Scores:
         runtime = self.runtime
+        threaded = runtime.workers > 1 and len(encoded.fields["input_ids"]) >= self._fewest_threaded
         return Scores(
             encoded,
             runtime=runtime,
             windowing=self.description.windowing,
-            pool=pool if runtime.workers > 1 else None,
+            pool=pool if threaded else None,
             token_output=token_output,
         )
 

@@ -65,11 +65,15 @@ class Router:
                 return _ANY_LANGUAGE
         return self._planned(languages)
 
-    def share(self, text: str, model: int) -> str:
-        """Return a long mixed text with spaces in place of the pieces that do not need `model`."""
-        needless = (
-            (start, start + len(piece)) for start, piece in pieces(text) if model not in dict(self.route(piece).readers)
-        )
+    def share(self, text: str, route: Route, model: int) -> str:
+        """Return a mixed text with spaces in place of what `model`, which is not its main reader, need not read."""
+        needless: list[tuple[int, int]] = []
+        for start, piece in pieces(text):
+            own = route if len(piece) == len(text) else self.route(piece)
+            if model not in dict(own.readers):
+                needless.append((start, start + len(piece)))
+            elif self._identifier and own.language == "en" and own.readers[0][0] != model:
+                needless += [(start + first, start + last) for first, last in self._identifier.plain_stretches(piece)]
         return overwritten(text, needless, " ")
 
     def _reader(self, language: str) -> int | None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hf_offensive.errors import CheckpointError, InputError, needs_extra
 from hf_offensive.inference.checkpoint import BUNDLED_MODELS, FINGERPRINT_KEY, ONNX_FILE, WEIGHTS_FILE, Checkpoint
+from hf_offensive.inference.description import Description
 
 # ONNX Runtime's builds report to Microsoft, and keep a device id, unless this is set before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -23,6 +24,8 @@ onnxruntime.disable_telemetry_events()
 
 Arrays = dict[str, NDArray[Any]]
 _WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
+# One thread cleans the text, and keeps about this many busy. More would only queue for the interpreter's lock.
+_MOST_SYLSTM_WORKERS = 4
 
 logger = logging.getLogger(__name__)
 
@@ -38,21 +41,22 @@ class Runtime(Protocol):
     def run(self, inputs: Arrays, outputs: list[str]) -> Arrays: ...
 
 
-class OnnxRuntime:
+def onnx_workers(description: Description, threads: int) -> int:
     """A small model runs one batch on each core. A large one spreads each batch over the cores."""
+    if description.model_type == "sylstm":
+        return min(threads, _MOST_SYLSTM_WORKERS)
+    return threads if description.eight_bit else 1
 
-    # One thread cleans the text, and keeps about this many busy. More would only queue for the interpreter's lock.
-    _MOST_WORKERS = 4
 
+class OnnxRuntime:
     def __init__(self, graph: Path | bytes, checkpoint: Checkpoint, *, threads: int) -> None:
-        small = checkpoint.description.model_type == "sylstm"
-        self.workers = min(threads, self._MOST_WORKERS) if small else 1
-        self.batch_tokens, self.run_cost = (2048, 64) if small else (512, 8)
+        self.workers = onnx_workers(checkpoint.description, threads)
+        self.batch_tokens, self.run_cost = (2048, 64) if checkpoint.description.model_type == "sylstm" else (512, 8)
         if checkpoint.description.eight_bit:
             # Padding changes a sum's last digit, and rounding to eight bits would magnify that.
             self.run_cost = 0
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1 if small else threads
+        options.intra_op_num_threads = 1 if self.workers > 1 else threads
         options.log_severity_level = 4
         # A memory plan is kept for each input shape, and shapes here rarely repeat.
         options.enable_mem_pattern = False

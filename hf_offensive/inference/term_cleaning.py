@@ -9,16 +9,14 @@ import regex
 
 from hf_offensive.inference.reading import language_identifier
 from hf_offensive.models.normalization_multilingual import NAME_PART, SCHEME, MultilingualNormalizer, readings
-from hf_offensive.models.words import Word, shifted
+from hf_offensive.models.words import STRETCHED, Word, shifted
 
 _TERM_ZIPF = 5.0
 _RUN = re.compile(r"(.)\1+")
-_STRETCH = re.compile(r"(.)\1\1")
 _PLAIN = re.compile(r"""([("“#]?)([A-Za-z][a-z]*|[A-Z]+)(?:(['’])([a-z]{1,2}))?(?:([,.!?:;)"”])\5*)?""")
 _REPEATS = re.compile(r"(.)\1\1|(..{1,3}?)\2{4}")
 # Letters blanked out by other symbols than a star or two. After a whole word, stars are likelier to be Markdown.
 _BLANKED = re.compile(r"""(?i)["(]?((?=\S{4})[a-z]+(?:[#%*]{1,6}|_)[a-z]+|[a-z]{1,2}\*{3,9}+|[a-z]+\$\$)(?![\w*])""")
-_LONG_RUN = re.compile(r"(.)\1{2,}")
 _JOINED = re.compile(r"[^\W_]{2}[-.']+[^\W_]{2}")
 _LONE_LETTERS = "aiur"
 _A_REAL_WORD = 3.3
@@ -88,14 +86,14 @@ class TermNormalizer(MultilingualNormalizer):
     def _known(self, word: str) -> str | None:
         if self._is_listed(word) or not self._frequencies:
             return word if self._frequencies else None
-        if word.isascii() and word.isalpha() and not _STRETCH.search(word):
+        if word.isascii() and word.isalpha() and not STRETCHED.search(word):
             return None
         found = next(filter(self._is_listed, self._disguises(word)), None)
         # A family's stem must not claim all the words that a hyphen or a dot joins to it.
         if found and _JOINED.search(word) and found not in self._frequencies:
             return None
         # "año" is a word of its own and no disguise of "ano", and "gooood" is likelier "good" than "god".
-        plain = _LONG_RUN.sub(r"\1\1", word)
+        plain = STRETCHED.sub(r"\1\1", word)
         if found and word.isalpha() and found not in word:
             return None if (language_identifier().table.frequency(plain) or 0) >= _A_REAL_WORD else found
         return found
@@ -104,7 +102,7 @@ class TermNormalizer(MultilingualNormalizer):
         spellings = dict.fromkeys([word, word.replace("1", "l").replace("|", "l"), self.unaccented(word)])
         for reading in dict.fromkeys(reading for spelling in spellings for reading in readings(spelling)):
             yield reading
-            if _STRETCH.search(word):
+            if STRETCHED.search(word):
                 yield from self._by_skeleton.get(_RUN.sub(r"\1", reading), ())
             if "*" in reading:
                 starred = re.compile(re.escape(reading).replace(r"\*", "."))

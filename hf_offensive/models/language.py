@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from pathlib import Path
 
 import regex
@@ -12,6 +13,7 @@ from .language_weighing import ENGLISH, Languages, sentence_language, shows_engl
 from .language_words import Evidence, WordTable
 from .normalization import ENTITY, PIECE, SHORT_LINK, Memo, pieces, unescape
 from .normalization_multilingual import UNSPACED, fold
+from .words import CHUNK
 
 LANGUAGES_FILE = "languages.safetensors"
 
@@ -27,6 +29,9 @@ _USUAL_CHUNK = re.compile(
     rf"""(?:[.,!?:;)"”…\ufe0f]|{SYMBOL})*+|{SHORT_LINK.pattern}"""
 )
 _FOREIGN_PAIR = re.compile("f[^e]{,3}f")
+_SUSPECT = re.compile("[!f]|1111")
+# A foreign word or a run of letters, with the words on both sides up to the second English one.
+_FOREIGN_PHRASE = re.compile("(?:[^ex]{,12}e)?[^ex]{,12}(?:x|1{3})(?:[^ex]{,12}e)?[^ex]{,12}")
 _SPACED = re.compile(r"(?<!\w)(?:\w[ .\-*]){3,}\w(?!\w)")
 
 
@@ -59,6 +64,19 @@ class LanguageIdentifier:
     def shows_english(self, text: str) -> bool:
         """Whether a text has English words, and does not merely lack foreign ones."""
         return shows_english(self._evidence(self._prose(text[:PIECE])))
+
+    def plain_stretches(self, text: str) -> list[tuple[int, int]]:
+        """Return the spans of a mixed text that are far from any word that could be foreign."""
+        if self._decoration.chunks(text):
+            return []
+        stretches = []
+        edges = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+        for start, end in pairwise(edges):
+            chunks = list(CHUNK.finditer(text, start, end))
+            kinds = "".join(_kind(self._alarms[chunk[0]]) for chunk in chunks)
+            plain = re.finditer("[^x]+", _FOREIGN_PHRASE.sub(lambda phrase: "x" * len(phrase[0]), kinds))
+            stretches += [(chunks[run.start()].start(), chunks[run.end() - 1].end()) for run in plain]
+        return stretches if sum(len(text[start:end].split()) for start, end in stretches) < len(text.split()) else []
 
     def _prose(self, text: str) -> str:
         """Return a text as it reads, so that decoration hides no language."""
@@ -105,6 +123,11 @@ def _is_worth_weighing(alarms: str) -> bool:
     if not foreign:
         return doubtful > 1 and doubtful > alarms.count("e")
     return foreign > 2 or bool(_FOREIGN_PAIR.search(alarms)) or alarms.count("e") <= 3 * foreign + doubtful
+
+
+def _kind(alarms: str) -> str:
+    """Return one character for a chunk: x if it could be foreign, or else its first word's."""
+    return "x" if _SUSPECT.search(alarms) else alarms[:1] or "-"
 
 
 def _words(text: str, case: Callable[[str], str] = str) -> list[str]:

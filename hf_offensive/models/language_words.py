@@ -1,7 +1,6 @@
 """What one word says about a text's language: its frequency in each, or its script."""
 
 import json
-import re
 import unicodedata
 import zlib
 from bisect import bisect_left, bisect_right
@@ -13,6 +12,7 @@ import regex
 from safetensors import safe_open
 
 from .normalization_multilingual import TO_CYRILLIC, TO_LATIN, readings
+from .words import STRETCHED
 
 UNKNOWN = "und"
 NAME, ABUSIVE = 0x40, 0x80
@@ -38,7 +38,6 @@ _SCRIPTS = regex.compile(
     + r"|(?P<und>[[\p{L}\p{M}]--[\p{Latin}\p{Cyrillic}\p{Greek}\p{Common}]]+)",
     regex.V1,
 )
-_STRETCHED = re.compile(r"(.)\1\1")
 _SHARED_SCRIPTS = ("ru", "ar")
 
 
@@ -131,7 +130,7 @@ class WordTable:
 
     def _disguised_rows(self, word: str) -> range:
         """A short disguise counts only for an English or an abusive word, since it is likelier to be a code."""
-        if word.isascii() and word.isalpha() and not _STRETCHED.search(word):
+        if word.isascii() and word.isalpha() and not STRETCHED.search(word):
             return range(0)
         for rows in filter(None, map(self._rows, dict.fromkeys(readings(word)))):
             english = self._code(rows[0]) == "en" and self._tenths[rows[0]] >= _EVERYDAY_ENGLISH_TENTHS

@@ -4,12 +4,13 @@ import html
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import accumulate, chain
 from typing import Any, Generic, TypeVar
 from urllib.parse import unquote
 
 from .decoration import Decoration, undecorated
-from .words import Word, regrouped, shifted, split_rewritten, word_starts
+from .words import CHUNK, Word, regrouped, shifted, split_rewritten, word_starts
 
 ENTITY = r"&(?:amp;)?#?\w{1,8};"
 ESCAPED = r"(?:%(?:25)?[0-9a-fA-F]{2}){3,}"
@@ -20,7 +21,6 @@ NOTHING = "_"
 PIECE = 4000
 """A longer text is cleaned in pieces of this many characters at most, since cleaning can expand it eighteenfold."""
 
-_CHUNK = re.compile(r"\S+")
 # A piece ends after a sentence if it can, or else after a word, or else at a symbol.
 _PIECE = re.compile(
     rf".{{1,{PIECE}}}\Z|.{{{PIECE // 2},{PIECE - 4}}}(?:\w\w[.!?]\s|\n)"
@@ -112,7 +112,7 @@ class Normalizer(ABC):
         return words or [Word(NOTHING, 0, len(text))]
 
     def clean_piece(self, piece: str) -> str:
-        arranged = self.decoration and self.decoration.chunks(piece)
+        arranged = self._rearranged(piece)
         chunks = [chunk.text for chunk in arranged] if arranged else piece.split()
         cleaned = " ".join(filter(None, map(self._memo.__getitem__, chunks)))
         return self._phrases.sub(self._rewrite_phrase, f" {cleaned} ")[1:-1] if self._phrases else cleaned
@@ -129,10 +129,33 @@ class Normalizer(ABC):
                 words += [Word(word, offset + start, offset + end) for word in cleaned.split()]
         return self._rewrite_phrases(words)
 
+    def some_words(self, piece: str, cleaned: list[str], wanted: Sequence[int]) -> list[Word]:
+        """Return those of `piece_words` that have the `wanted` indices, given the words of `clean_piece`.
+
+        Placing a word costs far more than cleaning it, so where it can this places only the chunks that hold them.
+        """
+        chunks = piece.split()
+        own = [*map(str.split, map(self._memo.__getitem__, chunks))]
+        before = [*chain(*own)]
+        # Counted from the end, since the usual phrase to be rewritten is a run of mentions at the start.
+        tail, skipped = len(cleaned) - min(wanted), len(before) - len(cleaned)
+        # A rewritten phrase can end as it did before, so the word ahead of those wanted must be unchanged too.
+        if cleaned[-tail - 1 :] != before[-tail - 1 :] or self._rearranged(piece):
+            words = self.piece_words(piece)
+            return [words[index] for index in wanted]
+        firsts, placed = [0, *accumulate(map(len, own))], []
+        for index in wanted:
+            at = bisect_right(firsts, index + skipped) - 1
+            start = len(piece) - len(piece.split(None, at)[-1] if at else piece.lstrip())
+            placed += shifted([self._placed[chunks[at]][index + skipped - firsts[at]]], start)
+        return placed
+
+    def _rearranged(self, piece: str) -> list[Word] | None:
+        return self.decoration.chunks(piece) if self.decoration else None
+
     def chunks(self, piece: str) -> list[Word]:
         """Return a piece's chunks, not yet cleaned, in reading order."""
-        arranged = self.decoration and self.decoration.chunks(piece)
-        return arranged or [Word(match[0], *match.span()) for match in _CHUNK.finditer(piece)]
+        return self._rearranged(piece) or [Word(match[0], *match.span()) for match in CHUNK.finditer(piece)]
 
     def undecorated(self, text: str, start: int, end: int) -> list[tuple[int, int]]:
         """Return the parts of a word's or a phrase's span that are not markup or symbols between its letters."""

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+CHUNK = re.compile(r"\S+")
+STRETCHED = re.compile(r"(.)\1{2,}")
+
 
 class Word(NamedTuple):
     """A cleaned word, and the span of the original text that it came from."""

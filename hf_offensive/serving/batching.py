@@ -15,9 +15,11 @@ from hf_offensive.serving.replies import overloaded
 # Sizes are in UTF-8 bytes, which follow the cost of cleaning better than characters do.
 _SIZE_OF_ANY_TEXT = 20
 _SHORT, _LONG, _BATCH = 2000, 100_000, 20_000
+# With every waiting request in one batch, nothing would be read or written while the model runs.
+_FAST_BATCH = 5000
 _MOST_WAITING = 4_000_000
 _TRANSFORMER_WEIGHT = 5
-"""The first three sizes are this much smaller for a VGCN-BERT."""
+"""The sizes of requests and batches are this much smaller for a VGCN-BERT."""
 
 
 class LaneName(NamedTuple):
@@ -137,8 +139,8 @@ class Lanes:
 
     def __getitem__(self, name: LaneName) -> Lane:
         if name not in self._lanes:
-            room = self._max_queue if name == FAST_LANE else -(-self._max_queue // 2)
-            self._lanes[name] = Lane(self._detector, room=room, batch_size=_BATCH // self._weights[name.model])
+            room, size = (self._max_queue, _FAST_BATCH) if name == FAST_LANE else (-(-self._max_queue // 2), _BATCH)
+            self._lanes[name] = Lane(self._detector, room=room, batch_size=size // self._weights[name.model])
         return self._lanes[name]
 
     def is_short(self, orders: Sequence[Order]) -> bool:
