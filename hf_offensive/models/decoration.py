@@ -54,20 +54,23 @@ class Decoration:
 
     def chunks(self, text: str) -> list[Word] | None:
         """Return the text's chunks in reading order, or None if they are simply what white space separates."""
-        spaced_tags = "=" in text and _CERTAIN.search(text) is not None
-        if text.isascii() and not spaced_tags:
+        bare, ornaments = _without_ornaments(text)
+        turned = _SURELY_TURNED.search(text)
+        if not (ornaments or turned or _has_spaced_tags(text)):
             return None
-        runs, turned = list(_INTERLEAVED.finditer(text)), _SURELY_TURNED.search(text)
-        if not (runs or turned or spaced_tags):
-            return None
-        bare = _INTERLEAVED.sub(lambda run: _ORNAMENT.sub(lambda symbol: " " * len(symbol[0]), run[0]), text)
         chunks = [Word(match[0], *match.span()) for match in _CHUNK.finditer(bare)]
-        ornaments = {
-            symbol[0]: Word(symbol[0], *symbol.span())
-            for run in runs
-            for symbol in _ORNAMENT.finditer(text, *run.span())
-        }
-        return [*(self._turn_upright(chunks) if turned else chunks), *ornaments.values()]
+        strewn = [Word(symbol, *span) for symbol, span in ornaments.items()]
+        return (self._turn_upright(chunks) if turned else chunks) + strewn
+
+    def chunk_texts(self, text: str) -> list[str]:
+        """Return the chunks in reading order, where no offsets are needed."""
+        if text.isascii():
+            return _CHUNK.findall(text) if _has_spaced_tags(text) else text.split()
+        if _SURELY_TURNED.search(text):
+            return [chunk.text for chunk in self.chunks(text) or ()]
+        bare, ornaments = _without_ornaments(text)
+        has_tags = "<" in text or "[" in text if ornaments else _has_spaced_tags(text)
+        return [*(_CHUNK.findall(bare) if has_tags else bare.split()), *ornaments]
 
     def split(self, chunk: str, split: Split) -> list[Word]:
         """`split` a chunk without its markup."""
@@ -81,10 +84,9 @@ class Decoration:
 
     def bare(self, text: str) -> str:
         """Return a text as it reads, where no offsets are needed."""
-        arranged = self.chunks(text)
-        if not arranged and not _MAYBE_MARKUP.search(text):
+        chunks = self.chunk_texts(text)
+        if not _MAYBE_MARKUP.search(text) and chunks == text.split():
             return text
-        chunks = [chunk.text for chunk in arranged] if arranged else text.split()
         return " ".join(chunk if chunk.isalnum() else self._bare_chunk(chunk) for chunk in chunks)
 
     def _bare_chunk(self, chunk: str) -> str:
@@ -115,6 +117,24 @@ class Decoration:
         for start, end in _turned_runs(chunks, gains):
             result[start:end] = reversed(upright[start:end])
         return result
+
+
+def _has_spaced_tags(text: str) -> bool:
+    return "=" in text and _CERTAIN.search(text) is not None
+
+
+def _without_ornaments(text: str) -> tuple[str, dict[str, tuple[int, int]]]:
+    """Return a text with spaces for the symbols that are strewn between its words, and where each last stood."""
+    ornaments = {}
+
+    def blanked(run: re.Match[str]) -> str:
+        def blank(symbol: re.Match[str]) -> str:
+            ornaments[symbol[0]] = run.start() + symbol.start(), run.start() + symbol.end()
+            return " " * len(symbol[0])
+
+        return _ORNAMENT.sub(blank, run[0])
+
+    return text if text.isascii() else _INTERLEAVED.sub(blanked, text), ornaments
 
 
 def undecorated(text: str, start: int, end: int) -> list[tuple[int, int]]:

@@ -49,8 +49,7 @@ class LanguageIdentifier:
     def identify(self, text: str) -> Languages:
         if len(text) > PIECE:
             return _overall(self.identify(piece) for _, piece in pieces(text))
-        arranged = self._decoration.chunks(text)
-        chunks = [chunk.text for chunk in arranged] if arranged else text.split()
+        chunks = self._decoration.chunk_texts(text)
         if not _is_worth_weighing("".join(map(self._alarms.__getitem__, chunks))):
             return ENGLISH
         prose, likelier = self._prose(text), self.table.likelier

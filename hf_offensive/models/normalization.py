@@ -112,8 +112,7 @@ class Normalizer(ABC):
         return words or [Word(NOTHING, 0, len(text))]
 
     def clean_piece(self, piece: str) -> str:
-        arranged = self._rearranged(piece)
-        chunks = [chunk.text for chunk in arranged] if arranged else piece.split()
+        chunks = self.decoration.chunk_texts(piece) if self.decoration else piece.split()
         cleaned = " ".join(filter(None, map(self._memo.__getitem__, chunks)))
         return self._phrases.sub(self._rewrite_phrase, f" {cleaned} ")[1:-1] if self._phrases else cleaned
 
