@@ -18,7 +18,6 @@ from hf_offensive.data.general_text import rehearsal_texts
 from hf_offensive.evaluation.judging import label_scores
 from hf_offensive.inference.detector import Detector
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
-from hf_offensive.models.layers_sequence import MaskedBatchNorm
 from hf_offensive.models.modeling_classifier import WindowedClassifier
 from hf_offensive.tables.labelled import UNKNOWN
 from hf_offensive.training.features import encode
@@ -26,7 +25,7 @@ from hf_offensive.training.languages import check_vocabulary_covers
 from hf_offensive.training.lessons import Lesson
 from hf_offensive.training.recipes import resolve
 from hf_offensive.training.starting_models import Start
-from hf_offensive.training.trainer import GraphTrainer
+from hf_offensive.training.trainer import GraphTrainer, steady
 
 
 class Recipe(NamedTuple):
@@ -47,7 +46,7 @@ class Recipe(NamedTuple):
 
 _RECIPES = {
     # A community's jargon is learned mostly in its own words' embeddings, which leaves other text as it was.
-    "sylstm": Recipe(3, 1.5, batch_size=32, learning_rate=6e-4, embedding_speed=70, head_speed=5),
+    "sylstm": Recipe(3, 4, batch_size=32, learning_rate=6e-4, embedding_speed=70, head_speed=5),
     "vgcn_bert": Recipe(3, 1, batch_size=16, learning_rate=3e-5, embedding_speed=1, head_speed=30),
 }
 _FEWEST_TEXTS_SEEN = {"sylstm": 4500, "vgcn_bert": 1000}
@@ -86,7 +85,8 @@ def extend(start: Detector, lesson: Lesson, split: Dataset, recipe: Recipe, give
     # All epochs make one pass, so that each meets other general texts.
     examples = encode(Dataset.from_dict({"text": texts, "labels": targets}), tokenizer).to_list() * recipe.epochs
     examples += encode(_self_labelled(start, general, len(lesson.new_labels)), tokenizer).to_list()
-    _steady(model)
+    # Anything else would move it off its own targets.
+    steady(model)
     trainer = GraphTrainer(
         model=model,
         args=_arguments(start, recipe, len(examples), given),
@@ -126,19 +126,6 @@ def _add_labels(model: WindowedClassifier, lesson: Lesson, scores: NDArray[Any],
     config.id2label = dict(enumerate(lesson.labels))
     config.label2id = {label: row for row, label in enumerate(lesson.labels)}
     config.thresholds, config.class_weights = thresholds, None
-
-
-def _steady(model: WindowedClassifier) -> None:
-    """Make the model train as it scores. Dropout and a batch's own statistics would move it off its own targets."""
-
-    def use_running_statistics(norm: nn.Module, _: Any) -> None:
-        norm.eval()
-
-    for module in model.modules():
-        if isinstance(module, MaskedBatchNorm):
-            module.register_forward_pre_hook(use_running_statistics)
-        elif isinstance(module, nn.Dropout):
-            module.p = 0.0
 
 
 def _parameter_groups(model: WindowedClassifier, recipe: Recipe) -> list[dict[str, Any]]:

@@ -21,7 +21,7 @@ from hf_offensive.training.corpora import own_corpus
 
 _ANY_HARM = re.compile(r"(?:is)?(?:toxic(?:ity)?|off(?:ensive)?|abus(?:e|ive)|harmful)")
 _SHARE_OF_THRESHOLD = 0.3
-_LOG_ODDS_OF_HARM = 1.5
+_LOG_ODDS_OF_HARM = 3.5
 _SAYS_NOTHING = re.compile(r".*(?:label|class|category|target|task|choices).*|y")
 
 

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Column, Dataset
+from torch import nn
 from torch.utils.data import SequentialSampler
 from transformers import EarlyStoppingCallback, EvalPrediction, PreTrainedModel, Trainer
 
 from hf_offensive.data.collator import GraphDataCollator
 from hf_offensive.evaluation.offensive_metric import OffensiveMetric
+from hf_offensive.models.layers_sequence import MaskedBatchNorm
 from hf_offensive.models.windows import MULTI_LABEL
 
 
@@ -17,6 +19,19 @@ def use_plain_attention(model: PreTrainedModel) -> None:
     """On a CPU, the fused kernel's backward pass takes nearly half of a step on short texts."""
     if model.config.model_type == "vgcn_bert":
         model.base_model.encoder.set_attn_implementation("eager")
+
+
+def steady(model: nn.Module) -> None:
+    """Make a model train as it scores, without dropout and without a batch's own statistics."""
+
+    def use_running_statistics(norm: nn.Module, _: Any) -> None:
+        norm.eval()
+
+    for module in model.modules():
+        if isinstance(module, MaskedBatchNorm):
+            module.register_forward_pre_hook(use_running_statistics)
+        elif isinstance(module, nn.Dropout):
+            module.p = 0.0
 
 
 def _by_length(split: Dataset) -> tuple[Dataset, np.ndarray]:
