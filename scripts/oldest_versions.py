@@ -20,7 +20,10 @@ _MODELS = ["english", "multilingual"]
 _TEXTS = ["You are a complete idiot.", "Thanks @bob 😀", "The ferry leaves at seven. " * 60 + "You moron."]
 _TOLERANCE = 1e-3
 _PROGRAM = """
-import json, sys, torch
+import json, os, sys, torch
+# The newest transformers brings this package, and older ones would find it here and fail on it.
+if not os.path.isdir(os.path.join(os.environ["PYTHONPATH"], "kernels")):
+    sys.modules["kernels"] = None
 from handler import EndpointHandler
 print(json.dumps([torch.__version__, EndpointHandler(".")({"inputs": sys.argv[1:]})]))
 """
@@ -38,7 +41,8 @@ def _run(python: str, repository: Path, version: str) -> subprocess.CompletedPro
 
 def _check(python: str, model: str, repository: Path) -> None:
     export(model, repository)
-    detector = Detector.load(repository)
+    # On torch, as the handler is. The multilingual graph multiplies in eight bits.
+    detector = Detector.load(repository, device="cpu:0")
     oldest = OLDEST_TRANSFORMERS[detector.description.model_type]
     worked, refused = (_run(python, repository, version) for version in (oldest, _TOO_OLD))
     if worked.returncode:
