@@ -84,7 +84,7 @@ def write_corpus(folder):
 
 
 def write_previous(folder):
-    """A SyLSTM of 0.2.0's kind: word pieces, the first eleven labels and a rationale head."""
+    """A SyLSTM of the bundled kind, with word pieces and a rationale head."""
     letters = [prefix + letter for prefix in ("", "##") for letter in string.printable[:94]]
     vocabulary = Tokenizer(models.WordPiece(dict(zip(["[PAD]", "[UNK]", *letters, "your"], count(), strict=False))))
     vocabulary.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
@@ -98,7 +98,7 @@ def write_previous(folder):
         config_overrides=json.dumps(settings | {"label_parents": LABEL_PARENTS}),
     )
     torch.manual_seed(0)
-    model, tokenizer = new_sylstm(arguments, Corpus({"train": Dataset.from_dict({})}, LABELS[:11], multi_label=True))
+    model, tokenizer = new_sylstm(arguments, Corpus({"train": Dataset.from_dict({})}, LABELS, multi_label=True))
     model.classifier.bias.data -= 4
     save((model, tokenizer), folder)
     return folder
@@ -118,4 +118,14 @@ def write_encoder(folder):
     torch.manual_seed(0)
     config = transformers.BertConfig(vocab_size=len(pieces), pad_token_id=1, **size)
     transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    return folder
+
+
+def write_author(folder, encoder):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder, eos_token="</s>")
+    tokenizer.backend_tokenizer.post_processor = processors.Sequence([])
+    tokenizer.save_pretrained(folder)
+    size = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    torch.manual_seed(0)
+    transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=len(tokenizer), **size)).save_pretrained(folder)
     return folder

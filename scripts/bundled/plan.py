@@ -1,5 +1,7 @@
 """What is built from what."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,8 +9,9 @@ from hf_offensive.inference.masking import WORD_LISTS
 from scripts import backbones
 from scripts.backbones import Backbone
 from scripts.bundled import release
-from scripts.bundled.english import features, lessons, pool, student, teacher, vocabulary
+from scripts.bundled.english import author, exercises, lessons, material, new_text, pool, student, teacher, trees
 from scripts.bundled.english.thresholds import calibrate_student
+from scripts.bundled.english.word_features import describe_tokens
 from scripts.bundled.language_table import write_language_table
 from scripts.bundled.multilingual.adaptation import adapt
 from scripts.bundled.multilingual.final import correct, train_final
@@ -25,7 +28,8 @@ class Pretrained:
     tables: tuple[Backbone, ...] = (backbones.ROBERTA, backbones.TOXIC_BERT)
     multilingual: Backbone = backbones.MULTILINGUAL_MINILM
     peer: Backbone = backbones.TOXIC_BERT
-    teacher: Backbone = backbones.ROBERTA_BASE
+    teacher: Backbone = backbones.ROBERTA
+    author: Backbone = backbones.SMOLLM
 
 
 def plan(sources: Sources, previous: Path, last: Path, pretrained: Pretrained) -> dict[str, Stage]:
@@ -33,18 +37,28 @@ def plan(sources: Sources, previous: Path, last: Path, pretrained: Pretrained) -
     stages: dict[str, Stage] = {}
     text = (*sources.files(), WORD_LISTS, *Path(student.__file__).parent.glob("*.txt"))
 
-    def stage(name: str, make: object, **inputs: object) -> Stage:
-        files = (*text, *(one for one in inputs.values() if isinstance(one, Path)))
-        return stages.setdefault(name, Stage(name, make, {"sources": sources} | inputs, files))  # type: ignore[arg-type]
+    def stage(name: str, make: Callable[..., None], **inputs: object) -> Stage:
+        files = tuple(one for one in inputs.values() if isinstance(one, Path))
+        if "sources" in inspect.signature(make).parameters:
+            inputs, files = inputs | {"sources": sources}, (*files, *text)
+        return stages.setdefault(name, Stage(name, make, inputs, files))
 
     stage("languages", write_language_table)
     labelled = stage("pool", pool.label_pool, previous=previous)
-    tutor = stage("teacher", teacher.train_teacher, pool=labelled, backbone=pretrained.teacher)
-    taught = stage("lessons", lessons.write_lessons, pool=labelled, teacher=tutor)
-    views = {"readers": pretrained.readers, "tables": pretrained.tables}
-    start = stage("start", vocabulary.prepare_student, last=last, teacher=tutor, **views)
-    trees = stage("trees", features.parse_sample, start=start)
-    trained = stage("student", student.train_student, start=start, pool=labelled, lessons=taught, trees=trees)
+    texts = {"material": stage("material", material.gather_material, pool=labelled)}
+    tutor = stage("teacher", teacher.train_teacher, **texts, backbone=pretrained.teacher)
+    writer = stage("author", author.train_author, **texts, backbone=pretrained.author)
+    texts |= {
+        "samples": stage("samples", new_text.write_samples, **texts, author=writer),
+        "variations": stage("variations", new_text.write_variations, **texts),
+    }
+    schooling = {
+        "lessons": stage("lessons", lessons.write_lessons, **texts, teacher=tutor),
+        "exercises": stage("exercises", exercises.write_exercises, **texts, last=last),
+        "trees": stage("trees", trees.parse_sample, last=last),
+        "features": stage("features", describe_tokens, last=last, readers=pretrained.readers, tables=pretrained.tables),
+    }
+    trained = stage("student", student.train_student, **texts, **schooling, last=last)
     english = stage("english", calibrate_student, student=trained)
     adapted = stage("adapted", adapt, backbone=pretrained.multilingual)
     finished = stage("final", train_final, adapted=adapted, english=english)

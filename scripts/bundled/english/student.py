@@ -1,31 +1,37 @@
 """Training the student: a multi-label SyLSTM with the built-in parser and a rationale head."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import set_seed
 
 from hf_offensive.inference.torch_models import load_model, load_tokenizer
-from hf_offensive.models.layers_sequence import MaskedBatchNorm
-from scripts.bundled.english.augment import Augmenter
-from scripts.bundled.english.features import TrainingSet
-from scripts.bundled.english.lessons import taught_pool
-from scripts.bundled.english.vocabulary import FEATURES_FILE
-from scripts.bundled.fitting import fit, save
-from scripts.bundled.sources import Sources
+from hf_offensive.models.tokenization_cleaning import CleaningTokenizer
+from hf_offensive.training.trainer import steady
+from scripts.bundled.english.drills import Drills
+from scripts.bundled.english.exercises import Exercises, read_exercises
+from scripts.bundled.english.lessons import taught_targets
+from scripts.bundled.english.mixture import MIXTURE
+from scripts.bundled.english.new_text import all_text
+from scripts.bundled.english.trees import read_trees
+from scripts.bundled.english.word_features import read_features
+from scripts.bundled.fitting import fit_batches, save
+from scripts.bundled.ragged import Ragged
 
-ROUNDS = 3
-TRAINING = {"learning_rate": 5e-3, "weight_decay": 0.02, "per_device_train_batch_size": 256, "warmup_steps": 0.03}
+TRAINING = {"learning_rate": 6e-3, "weight_decay": 0.02, "warmup_steps": 0.02, "adam_beta2": 0.99}
+_EPOCHS, _BATCH = 20, 2048
 _PROJECTION_SCALE = 0.15
 _CORRECTION_SCALE = 0.2
 _HIDDEN_FEATURES = 256
 _FEATURE_DROPOUT = 0.1
-_EMBEDDING_DROPOUT = 0.2
-_WORD_DROPOUT = 0.05
+_EMBEDDING_DROPOUT = 0.05
+_WORD_DROPOUT = 0.02
 
 
 class ProjectedEmbedding(nn.Module):
@@ -60,24 +66,69 @@ class ProjectedEmbedding(nn.Module):
         return nn.Embedding.from_pretrained(self.eval()(torch.arange(self.table.num_embeddings)), freeze=False)
 
 
-def _use_running_statistics(norm: nn.Module, _: Any) -> None:
-    """A batch holds texts of one length, so its own statistics are not those of use."""
-    norm.eval()
+def _rationales(texts: pd.DataFrame, tokenizer: CleaningTokenizer) -> pd.Series:
+    marked = texts.dropna(subset="spans")
+    offsets = tokenizer(marked.text.tolist(), return_offsets_mapping=True)["offset_mapping"]
+    rows = zip(map(set, marked.spans), offsets, strict=True)
+    return pd.Series([[not chosen.isdisjoint(range(*span)) for span in spans] for chosen, spans in rows], marked.index)
+
+
+def _laid_out(marks: pd.Series, exercises: Exercises, *, unknown: int) -> NDArray[np.int16]:
+    """Put some texts' values for each token where those texts stand unchanged among the exercises."""
+    values = np.full(len(exercises.ids), unknown, np.int16)
+    chosen = exercises.plain & np.isin(exercises.rows, marks.index)
+    for end, row in zip(exercises.lengths.cumsum()[chosen], marks[exercises.rows[chosen]], strict=True):
+        values[end - len(row) : end] = row
+    return values
+
+
+def drills(texts: pd.DataFrame, exercises: Exercises, lessons: Path, trees: Path, last: Path) -> Drills:
+    tokenizer, targets, rows = load_tokenizer(last), taught_targets(texts, lessons), exercises.rows
+    usable = (exercises.lengths <= tokenizer.model_max_length) & (targets >= 0).any(axis=1)[rows]
+    weights = texts.source.map(MIXTURE.student).to_numpy() / np.bincount(rows)
+    heads, ids = read_trees(trees), tokenizer.get_vocab()
+    return Drills(
+        Ragged.end_to_end(exercises.ids, exercises.lengths).take(usable),
+        targets=targets[rows[usable]],
+        marks={
+            "head_ids": _laid_out(texts.text[texts.text.isin(heads.index)].map(heads), exercises, unknown=0),
+            "rationales": _laid_out(_rationales(texts, tokenizer), exercises, unknown=-1),
+        },
+        weights=weights[rows[usable]],
+        is_word=np.array([token[-1].isalnum() for token in sorted(ids, key=ids.__getitem__)]),
+        stop=ids["."],
+        window=tokenizer.model_max_length,
+        size=_BATCH,
+        count=math.ceil(_EPOCHS * usable.sum() / _BATCH),
+    )
+
+
+def teach(model: Any, batches: Drills, features: Tensor, scratch: Path) -> None:
+    # A batch holds texts of like lengths, so its own statistics are not those of use.
+    steady(model)
+    embedding = ProjectedEmbedding(model.get_input_embeddings().weight.detach(), features)
+    model.sylstm.embed_tokens, model.sylstm.embedding_dropout.p = embedding, _EMBEDDING_DROPOUT
+    fit_batches(model, batches, scratch, half=False, **TRAINING)
+    model.sylstm.embed_tokens = embedding.folded()
 
 
 def train_student(
-    sources: Sources, start: Path, pool: Path, lessons: Path, trees: Path, output: Path, scratch: Path
+    material: Path,
+    samples: Path,
+    variations: Path,
+    exercises: Path,
+    lessons: Path,
+    trees: Path,
+    features: Path,
+    last: Path,
+    output: Path,
+    scratch: Path,
 ) -> None:
     set_seed(0)
-    augmenter = Augmenter(sources, taught_pool(sources, pool, lessons))
-    data = TrainingSet(pd.concat([augmenter.round() for _ in range(ROUNDS)], ignore_index=True), start, trees)
-    model, tokenizer = load_model(start), load_tokenizer(start)
-    features = torch.from_numpy(np.load(start / FEATURES_FILE)).float()
-    embedding = ProjectedEmbedding(model.get_input_embeddings().weight.detach(), features)
-    model.sylstm.embed_tokens, model.sylstm.embedding_dropout.p = embedding, _EMBEDDING_DROPOUT
-    for module in model.modules():
-        if isinstance(module, MaskedBatchNorm):
-            module.register_forward_pre_hook(_use_running_statistics)
-    fit((model, tokenizer), data, scratch, num_train_epochs=1, save_steps=1000, logging_steps=200, **TRAINING)
-    model.sylstm.embed_tokens = embedding.folded()
-    save((model, tokenizer), output)
+    batches = drills(all_text(material, samples, variations), read_exercises(exercises), lessons, trees, last)
+    model = load_model(last)
+    teach(model, batches, read_features(features), scratch)
+    # These were fitted to the starting model's scores.
+    model.config.update(dict.fromkeys(["thresholds", "block_thresholds", "conditional_thresholds"]))
+    model.config.long_text_discount = 0.0
+    save((model, load_tokenizer(last)), output)
