@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from hf_offensive import GraphDataCollator, SyLSTMConfig, SyLSTMForSequenceClassification, SyLSTMTokenizer
+from hf_offensive.hub.onnx_rewrites import DenseTreeConvolution
 from hf_offensive.models import layers_tree
 from hf_offensive.models.layers_sequence import BiLSTM, MaskedBatchNorm
 from hf_offensive.models.layers_tree import TreeConvolution
@@ -24,7 +25,8 @@ def test_the_convolution_equals_equation_3_written_densely(heads, alpha):
     adjacency = alpha * edges + torch.eye(len(heads))
     scale = torch.diag(adjacency.sum(dim=1) ** -0.5)
     dense = scale @ adjacency @ scale @ states @ layer.projection.weight.T
-    torch.testing.assert_close(layer(states[None], torch.tensor([heads]))[0], dense)
+    for form in (layer, DenseTreeConvolution(layer)):
+        torch.testing.assert_close(form(states[None], torch.tensor([heads]))[0], dense)
 
 
 @pytest.mark.scatter

@@ -17,7 +17,12 @@ import torch
 from torch import Tensor, nn
 
 from hf_offensive.files import replacing
-from hf_offensive.hub.onnx_rewrites import PackedBiLSTM, multiply_in_eight_bits
+from hf_offensive.hub.onnx_rewrites import (
+    DenseTreeConvolution,
+    PackedBiLSTM,
+    drop_initial_states,
+    multiply_in_eight_bits,
+)
 from hf_offensive.inference.checkpoint import FINGERPRINT_KEY, ONNX_FILE, WEIGHTS_FILE, Checkpoint
 from hf_offensive.inference.runtimes import OnnxRuntime, current_onnx
 from hf_offensive.inference.torch_models import load_model
@@ -98,6 +103,7 @@ def _sample(model: WindowedClassifier, lengths: list[int]) -> dict[str, Tensor]:
 def _trace(model: WindowedClassifier, inputs: list[str], outputs: list[str]) -> onnx.ModelProto:
     if model.config.model_type == "sylstm":
         model.sylstm.lstm = PackedBiLSTM(model.sylstm.lstm)
+        model.sylstm.convolution = DenseTreeConvolution(model.sylstm.convolution)
     for graph in model.modules():
         if isinstance(graph, VocabularyGraph):
             graph.constant = graph.projection(graph.convolve(torch.arange(len(graph.node_weights))))
@@ -116,6 +122,7 @@ def _trace(model: WindowedClassifier, inputs: list[str], outputs: list[str]) -> 
             do_constant_folding=False,
         )
     proto = onnx.load_from_string(traced.getvalue())
+    drop_initial_states(proto.graph)
     # Node documentation is a Python traceback, with this machine's paths.
     onnx.helper.strip_doc_string(proto)
     return proto

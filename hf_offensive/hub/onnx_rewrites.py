@@ -1,17 +1,20 @@
-"""What makes an exported graph faster than a plain trace: ONNX's own BiLSTM, and products in eight bits."""
+"""What makes an exported graph faster than a plain trace: ONNX's own BiLSTM, fewer nodes, and eight-bit products."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import onnx
+import torch
 from onnx.helper import make_node
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from hf_offensive.models.layers_sequence import BiLSTM
+from hf_offensive.models.layers_tree import TreeConvolution
 
 # Without VNNI, x86 adds two products in 16 bits. Weights of seven bits keep that sum from overflowing.
 _HIGHEST_WEIGHT, _HIGHEST_INPUT = 63, 127
+_LSTM_INPUTS = 5
 _SMALLEST_STEP = 1e-6
 _CONSTANTS = {
     "int8.last_axis": np.array([-1]),
@@ -36,6 +39,34 @@ class PackedBiLSTM(nn.Module):
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         packed, (final, _) = self.lstm(pack_padded_sequence(states.transpose(0, 1), mask.sum(dim=1)))
         return pad_packed_sequence(packed)[0].transpose(0, 1), final[-2:].transpose(0, 1).flatten(1)
+
+
+class DenseTreeConvolution(nn.Module):
+    """A `TreeConvolution` as one product with the adjacency matrix, which within a window is the faster form."""
+
+    def __init__(self, layer: TreeConvolution) -> None:
+        super().__init__()
+        self.projection, self.edge_weight = layer.projection, layer.edge_weight
+
+    def forward(self, states: Tensor, heads: Tensor) -> Tensor:
+        positions = torch.arange(heads.shape[1])
+        arcs, loops = (heads[..., None] == positions).float(), (positions[:, None] == positions).float()
+        adjacency = torch.maximum(arcs, arcs.transpose(1, 2)) * ((1 - loops) * self.edge_weight) + loops
+        scale = adjacency.sum(dim=2, keepdim=True).sqrt()
+        return adjacency @ (self.projection(states) / scale) / scale
+
+
+def drop_initial_states(graph: onnx.GraphProto) -> None:
+    """An LSTM starts from zeros by default, so the nodes that make them can go."""
+    needed, kept = {output.name for output in graph.output}, []
+    for node in reversed(graph.node):
+        if node.op_type == "LSTM":
+            del node.input[_LSTM_INPUTS:]
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            kept.append(node)
+    graph.ClearField("node")
+    graph.node.extend(reversed(kept))
 
 
 def _encoder_weights(model: nn.Module) -> dict[str, Tensor]:

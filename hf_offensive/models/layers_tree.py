@@ -16,10 +16,6 @@ _IMPOSSIBLE = -1e4
 
 def scatter_tokens(values: Tensor, index: Tensor) -> Tensor:
     """Add `values[b, t]` to position `index[b, t]`, for `(batch, tokens, features)`."""
-    if torch.jit.is_tracing():
-        # Within one window, ONNX Runtime multiplies by the one-hot matrix faster than it scatters.
-        positions = torch.arange(index.shape[1], device=index.device)
-        return (index[:, None] == positions[:, None]).to(values.dtype) @ values
     index = index[..., None].expand_as(values)
     if torch_scatter is not None:
         return torch_scatter.scatter_sum(values, index, dim=1, dim_size=values.shape[1])
@@ -64,4 +60,5 @@ class ArcScorer(nn.Module):
         distances = (positions - positions[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
         scores = self.dependent(states) @ self.head(states).transpose(1, 2)
         # Scaled up so that these few weights keep pace with the rest under one learning rate.
-        return scores + 10 * self.distance(distances)[..., 0] + (~mask)[:, None].to(scores.dtype) * _IMPOSSIBLE
+        scores = scores + (10 * self.distance.weight[:, 0])[distances]
+        return scores + torch.where(mask[:, None], 0.0, _IMPOSSIBLE).to(scores.dtype)

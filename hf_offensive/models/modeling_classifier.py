@@ -66,10 +66,12 @@ class WindowedClassifier(PreTrainedModel):
         parent_columns = [labels.index(parents.get(label, label)) for label in labels]
         # A label without a parent is treated as the child of something certain.
         certainty = conditional.new_tensor([0 if label in parents else _CERTAIN for label in labels])
-        logits = conditional
+        against = own = -conditional[:, None]
         for _ in range(_generations(parents)):
-            logits = _logit_of_both(conditional, logits[:, parent_columns] + certainty)
-        return logits
+            # σ(-c) = σ(-a)σ(-b) where c = log(e^a + e^b + e^(a+b)).
+            parent = against[..., parent_columns] - certainty
+            against = torch.cat([own, parent, own + parent], dim=1).logsumexp(dim=1, keepdim=True)
+        return -against[:, 0]
 
     def _classify(
         self, labels: Tensor | None, requested: dict[str, bool], **given: Tensor | None
@@ -121,11 +123,6 @@ def _generations(parents: dict[str, str]) -> int:
     while pending and count < len(parents):
         count, pending = count + 1, {label for label in pending if parents[label] in pending}
     return count
-
-
-def _logit_of_both(first: Tensor, second: Tensor) -> Tensor:
-    """Return c with σ(c) = σ(a)σ(b), which is -log(e^-a + e^-b + e^-(a+b))."""
-    return -torch.stack([-first, -second, -first - second]).logsumexp(dim=0)
 
 
 def _windows(name: str, field: Tensor, lengths: list[int], windowing: Windowing) -> Tensor:
