@@ -24,4 +24,4 @@ MINILM = Backbone("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f4
 TOXIC_BERT = Backbone("unitary/toxic-bert", "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94")
 ROBERTA = Backbone("FacebookAI/roberta-large", "722cf37b1afa9454edce342e7895e588b6ff1d59")
 XLM_ROBERTA = Backbone("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
-SMOLLM = Backbone("HuggingFaceTB/SmolLM2-135M", "93efa2f097d58c2a74874c7e644dbc9b0cee75a2")
+ROBERTA_BASE = Backbone("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b")

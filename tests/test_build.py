@@ -42,12 +42,10 @@ def sources(tmp_path_factory):
 @pytest.mark.spacy_model
 def test_the_whole_build_runs_on_tiny_data(sources, tmp_path, monkeypatch):
     monkeypatch.setattr("scripts.bundled.english.scorecard._LONG_TEXTS", 2)
-    monkeypatch.setattr("scripts.bundled.english.student._EPOCHS", 2)
     monkeypatch.setattr("scripts.bundled.multilingual.vocabulary._LISTED_WORDS", {"en": 100})
     encoder, root = Backbone(str(tiny_build.write_encoder(tmp_path / "encoder"))), tmp_path / "checkout"
     previous = tiny_build.write_previous(tmp_path / "previous")
-    author = Backbone(str(tiny_build.write_author(tmp_path / "author", encoder.name)))
-    stages = plan(sources, previous, previous, Pretrained((encoder,), (), encoder, encoder, encoder, author))
+    stages = plan(sources, previous, previous, Pretrained((encoder,), (), encoder, encoder, encoder))
     shutil.copytree(ROOT / "docs", root / "docs")
     build_and_install(Build(tmp_path / "work"), stages, root)
     detector = Detector.load([root / "hf_offensive/pretrained" / name for name in ("english", "multilingual")])
@@ -169,8 +167,8 @@ def test_variations_are_seeded_new_and_made_of_the_given_words():
 
 
 def test_a_drill_holds_its_whole_text_among_only_harmless_ones_and_marks_stay_on_their_tokens():
-    harmful, harmless = [[10, 11, 12], [13]], [[20, 21], [22, 23, 24, 25], [26]]
-    tokens = Ragged.of([*harmful, *harmless])
+    harmful = [[10, 11, 12], [13]]
+    tokens = Ragged.end_to_end(np.array([10, 11, 12, 13, *range(20, 27)]), np.array([3, 1, 2, 4, 1]))
     drills = Drills(
         tokens,
         targets=np.array([[0.9], [1.0], [0.0], [0.05], [0.1]], np.float32),

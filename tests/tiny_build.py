@@ -119,13 +119,3 @@ def write_encoder(folder):
     config = transformers.BertConfig(vocab_size=len(pieces), pad_token_id=1, **size)
     transformers.BertForSequenceClassification(config).save_pretrained(folder)
     return folder
-
-
-def write_author(folder, encoder):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder, eos_token="</s>")
-    tokenizer.backend_tokenizer.post_processor = processors.Sequence([])
-    tokenizer.save_pretrained(folder)
-    size = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
-    torch.manual_seed(0)
-    transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=len(tokenizer), **size)).save_pretrained(folder)
-    return folder

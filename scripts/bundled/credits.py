@@ -29,7 +29,7 @@ ENGLISH = _BOTH | {
     f"built on {backbones.ROBERTA.name} (MIT) and {backbones.TOXIC_BERT.name} (Apache-2.0), partly over sentences "
     "written by SmolLM2-135M (Apache-2.0).",
     "Pretrained models": f"The embeddings draw on {backbones.MINILM.name} (Apache-2.0) and those two.",
-    "The teacher": f"Built on {backbones.ROBERTA.name} (MIT). It labelled public text, and variations of "
+    "The teacher": f"Built on {backbones.ROBERTA_BASE.name} (MIT). It labelled public text, and variations of "
     "the written messages.",
 }
 MULTILINGUAL = _BOTH | {

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from datasets import Dataset
 
 from hf_offensive.data.written import ATTACKS, Message
 
@@ -96,7 +95,3 @@ def with_implied(frame: pd.DataFrame) -> pd.DataFrame:
 def targets(frame: pd.DataFrame) -> np.ndarray:
     """Return `(texts, labels)` targets, with -1 where a label is unknown."""
     return frame.reindex(columns=LABELS).fillna(-1).to_numpy(np.float32)
-
-
-def as_dataset(frame: pd.DataFrame) -> Dataset:
-    return Dataset.from_dict({"text": frame.text.tolist(), "labels": targets(frame)})

@@ -9,7 +9,7 @@ from hf_offensive.inference.masking import WORD_LISTS
 from scripts import backbones
 from scripts.backbones import Backbone
 from scripts.bundled import release
-from scripts.bundled.english import author, exercises, lessons, material, new_text, pool, student, teacher, trees
+from scripts.bundled.english import lessons, pool, student, teacher, trees
 from scripts.bundled.english.thresholds import calibrate_student
 from scripts.bundled.english.word_features import describe_tokens
 from scripts.bundled.language_table import write_language_table
@@ -28,8 +28,7 @@ class Pretrained:
     tables: tuple[Backbone, ...] = (backbones.ROBERTA, backbones.TOXIC_BERT)
     multilingual: Backbone = backbones.MULTILINGUAL_MINILM
     peer: Backbone = backbones.TOXIC_BERT
-    teacher: Backbone = backbones.ROBERTA
-    author: Backbone = backbones.SMOLLM
+    teacher: Backbone = backbones.ROBERTA_BASE
 
 
 def plan(sources: Sources, previous: Path, last: Path, pretrained: Pretrained) -> dict[str, Stage]:
@@ -45,20 +44,13 @@ def plan(sources: Sources, previous: Path, last: Path, pretrained: Pretrained) -
 
     stage("languages", write_language_table)
     labelled = stage("pool", pool.label_pool, previous=previous)
-    texts = {"material": stage("material", material.gather_material, pool=labelled)}
-    tutor = stage("teacher", teacher.train_teacher, **texts, backbone=pretrained.teacher)
-    writer = stage("author", author.train_author, **texts, backbone=pretrained.author)
-    texts |= {
-        "samples": stage("samples", new_text.write_samples, **texts, author=writer),
-        "variations": stage("variations", new_text.write_variations, **texts),
-    }
+    tutor = stage("teacher", teacher.train_teacher, pool=labelled, backbone=pretrained.teacher)
     schooling = {
-        "lessons": stage("lessons", lessons.write_lessons, **texts, teacher=tutor),
-        "exercises": stage("exercises", exercises.write_exercises, **texts, last=last),
+        "lessons": stage("lessons", lessons.write_lessons, pool=labelled, teacher=tutor),
         "trees": stage("trees", trees.parse_sample, last=last),
         "features": stage("features", describe_tokens, last=last, readers=pretrained.readers, tables=pretrained.tables),
     }
-    trained = stage("student", student.train_student, **texts, **schooling, last=last)
+    trained = stage("student", student.train_student, pool=labelled, **schooling, last=last)
     english = stage("english", calibrate_student, student=trained)
     adapted = stage("adapted", adapt, backbone=pretrained.multilingual)
     finished = stage("final", train_final, adapted=adapted, english=english)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scripts.bundled.ragged import Ragged
 
 _BANDS = 8
-_SHARE_SURROUNDED = 0.25
+_SHARE_SURROUNDED = 0.3
 _CALM_BELOW = 0.2
-_SHARE_WITH_STOP = 0.75
+_SHARE_WITH_STOP = 0.4
 _LONGEST_SURROUNDED = 0.7
 _MOST_FILLERS = 1_000_000
 
@@ -68,7 +68,7 @@ class Drills:
         return self._shares[:-1].searchsorted(draw.uniform(low, high, count))
 
     def _with_stops(self, draw: np.random.Generator, rows: NDArray[np.int64]) -> Ragged:
-        """Return the texts end to end, most of them closed by punctuation."""
+        """Return the texts end to end, some of them closed by punctuation."""
         tokens = self._tokens.take(rows)
         values, ends = tokens.padded().numpy()[tokens.mask()], tokens.lengths.cumsum()
         closed = self._is_word[values[ends - 1]] & (draw.random(len(rows)) < _SHARE_WITH_STOP)

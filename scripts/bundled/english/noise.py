@@ -3,14 +3,11 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable
 
 import wordfreq
 from faker import Faker
 
-from hf_offensive.inference.checkpoint import Checkpoint
-from hf_offensive.inference.encoding import Encoded, TextEncoder
 from scripts.bundled.english.dialect import in_dialect
 from scripts.bundled.english.disguises import disguise
 from scripts.bundled.english.identities import GROUP, draw_identity
@@ -25,7 +22,7 @@ _STRANGE_WORDS = 12_000
 _LEAST_WEIGHT = 0.03
 
 
-def strange_words() -> list[str]:
+def _strange_words() -> list[str]:
     """Return names, codes and rare words. Some names hold a rude word, which word pieces would learn to fear."""
     draw, fake = random.Random(0), Faker(_LOCALES)
     fake.seed_instance(0)
@@ -36,20 +33,15 @@ def strange_words() -> list[str]:
     return [draw.choice(makers)() for _ in range(_STRANGE_WORDS)]
 
 
-def word_weights(harmful: Iterable[str], every: Iterable[str]) -> dict[str, float]:
+def _word_weights(harmful: Iterable[str], every: Iterable[str]) -> dict[str, float]:
     """People disguise the words that give them away, so weigh a word by how much likelier it is in harmful text."""
     counts, totals = (Counter(re.findall("[a-z]+", " ".join(texts).lower())) for texts in (harmful, every))
     return {word: (count / (totals[word] + 5)) ** 4 for word, count in counts.items() if count > 1}
 
 
 class Noise:
-    def __init__(self, seed: int, weights: Mapping[str, float], strange: Sequence[str]) -> None:
-        self.draw, self._weights, self._strange = random.Random(seed), weights, strange
-
-    def encode(self, texts: Sequence[str], plain: Iterable[bool], model: Path) -> Encoded:
-        """Return a model's ids for the texts, having varied those that are not to stay plain."""
-        forms = [text if unchanged else self.vary(text) for text, unchanged in zip(texts, plain, strict=True)]
-        return TextEncoder(Checkpoint.open(model)).encode(forms)
+    def __init__(self, harmful: Iterable[str], every: Iterable[str]) -> None:
+        self.draw, self._weights, self._strange = random.Random(0), _word_weights(harmful, every), _strange_words()
 
     def vary(self, text: str) -> str:
         """Return the text with a change or, sometimes, none."""

@@ -23,7 +23,7 @@ PUBLIC_SETS = (*_SEEN, *_NEW, *_UNLABELLED)
 _SENTENCES = 70_000
 _FILE = "pool.parquet"
 # No public set but a few small ones knows these labels. A text is taken to lack them unless it touches their subject.
-SUBJECTS = {
+_SUBJECTS = {
     "self_harm": r"suicid|\bkys\b|\bkms\b|(?:kill|hang|cut|hurt|harm|shoot)\w* (?:my|your|ur) ?sel"
     r"|self.?harm|(?:wanna|want to|go|should) die",
     "sexual": r"sex|porn|dick|cock|puss|tit|boob|\bcum|\bass\b|anal|nude|naked|horny|suck"
@@ -62,7 +62,7 @@ def label_pool(sources: Sources, previous: Path, output: Path) -> None:
     )
     pool = pool[word_counts(pool).between(1, 200)].reset_index(drop=True)
     scores = pd.DataFrame(one.scores for one in Detector.load(previous).stream(pool.text, language="en"))
-    for label, subject in SUBJECTS.items():
+    for label, subject in _SUBJECTS.items():
         # The previous model knows only open threats, so it cannot vouch for a rude text that touches the subject.
         known = scores[label] if label in scores else pd.Series(0.0, scores.index)
         doubtful = pool.text.str.contains(re.compile(subject, re.IGNORECASE)) & (known < 0.5)

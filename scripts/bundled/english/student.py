@@ -2,12 +2,11 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
+from scipy import special
 from torch import Tensor, nn
 from transformers import set_seed
 
@@ -15,23 +14,25 @@ from hf_offensive.inference.torch_models import load_model, load_tokenizer
 from hf_offensive.models.tokenization_cleaning import CleaningTokenizer
 from hf_offensive.training.trainer import steady
 from scripts.bundled.english.drills import Drills
-from scripts.bundled.english.exercises import Exercises, read_exercises
-from scripts.bundled.english.lessons import taught_targets
-from scripts.bundled.english.mixture import MIXTURE
-from scripts.bundled.english.new_text import all_text
+from scripts.bundled.english.exercises import Exercises
+from scripts.bundled.english.material import material
 from scripts.bundled.english.trees import read_trees
 from scripts.bundled.english.word_features import read_features
 from scripts.bundled.fitting import fit_batches, save
-from scripts.bundled.ragged import Ragged
+from scripts.bundled.labels import LABELS, targets
+from scripts.bundled.sources import Sources
 
-TRAINING = {"learning_rate": 6e-3, "weight_decay": 0.02, "warmup_steps": 0.02, "adam_beta2": 0.99}
-_EPOCHS, _BATCH = 20, 2048
+TRAINING = {"learning_rate": 4e-3, "weight_decay": 0.02, "warmup_steps": 0.02, "adam_beta2": 0.99}
+TRAINING |= {"lr_scheduler_type": "linear"}
+_EPOCHS, _BATCH = 2.2, 256
+# Softer targets teach the order of the harmless texts too, which a probability near 0 hardly does.
+_TEMPERATURE, _SUREST = 1.5, 2e-4
 _PROJECTION_SCALE = 0.15
 _CORRECTION_SCALE = 0.2
 _HIDDEN_FEATURES = 256
 _FEATURE_DROPOUT = 0.1
-_EMBEDDING_DROPOUT = 0.05
-_WORD_DROPOUT = 0.02
+_EMBEDDING_DROPOUT = 0.2
+_WORD_DROPOUT = 0.05
 
 
 class ProjectedEmbedding(nn.Module):
@@ -73,61 +74,40 @@ def _rationales(texts: pd.DataFrame, tokenizer: CleaningTokenizer) -> pd.Series:
     return pd.Series([[not chosen.isdisjoint(range(*span)) for span in spans] for chosen, spans in rows], marked.index)
 
 
-def _laid_out(marks: pd.Series, exercises: Exercises, *, unknown: int) -> NDArray[np.int16]:
-    """Put some texts' values for each token where those texts stand unchanged among the exercises."""
-    values = np.full(len(exercises.ids), unknown, np.int16)
-    chosen = exercises.plain & np.isin(exercises.rows, marks.index)
-    for end, row in zip(exercises.lengths.cumsum()[chosen], marks[exercises.rows[chosen]], strict=True):
-        values[end - len(row) : end] = row
-    return values
-
-
-def drills(texts: pd.DataFrame, exercises: Exercises, lessons: Path, trees: Path, last: Path) -> Drills:
-    tokenizer, targets, rows = load_tokenizer(last), taught_targets(texts, lessons), exercises.rows
-    usable = (exercises.lengths <= tokenizer.model_max_length) & (targets >= 0).any(axis=1)[rows]
-    weights = texts.source.map(MIXTURE.student).to_numpy() / np.bincount(rows)
-    heads, ids = read_trees(trees), tokenizer.get_vocab()
+def _drills(texts: pd.DataFrame, trees: Path, last: Path) -> Drills:
+    tokenizer, exercises, heads = load_tokenizer(last), Exercises.of(texts, last), read_trees(trees)
+    tempered = targets(special.expit(special.logit(texts[LABELS].clip(_SUREST, 1 - _SUREST)) / _TEMPERATURE))
+    usable = exercises.tokens.lengths <= tokenizer.model_max_length
+    rows, ids = exercises.rows[usable], tokenizer.get_vocab()
     return Drills(
-        Ragged.end_to_end(exercises.ids, exercises.lengths).take(usable),
-        targets=targets[rows[usable]],
+        exercises.tokens.take(usable),
+        targets=tempered[rows],
         marks={
-            "head_ids": _laid_out(texts.text[texts.text.isin(heads.index)].map(heads), exercises, unknown=0),
-            "rationales": _laid_out(_rationales(texts, tokenizer), exercises, unknown=-1),
+            "head_ids": exercises.laid_out(texts.text[texts.text.isin(heads.index)].map(heads), unknown=0),
+            "rationales": exercises.laid_out(_rationales(texts, tokenizer), unknown=-1),
         },
-        weights=weights[rows[usable]],
+        weights=(texts.weight.to_numpy() / np.bincount(exercises.rows))[rows],
         is_word=np.array([token[-1].isalnum() for token in sorted(ids, key=ids.__getitem__)]),
         stop=ids["."],
         window=tokenizer.model_max_length,
         size=_BATCH,
-        count=math.ceil(_EPOCHS * usable.sum() / _BATCH),
+        count=math.ceil(_EPOCHS * len(rows) / _BATCH),
     )
 
 
-def teach(model: Any, batches: Drills, features: Tensor, scratch: Path) -> None:
-    # A batch holds texts of like lengths, so its own statistics are not those of use.
-    steady(model)
-    embedding = ProjectedEmbedding(model.get_input_embeddings().weight.detach(), features)
-    model.sylstm.embed_tokens, model.sylstm.embedding_dropout.p = embedding, _EMBEDDING_DROPOUT
-    fit_batches(model, batches, scratch, half=False, **TRAINING)
-    model.sylstm.embed_tokens = embedding.folded()
-
-
 def train_student(
-    material: Path,
-    samples: Path,
-    variations: Path,
-    exercises: Path,
-    lessons: Path,
-    trees: Path,
-    features: Path,
-    last: Path,
-    output: Path,
-    scratch: Path,
+    sources: Sources, last: Path, pool: Path, lessons: Path, trees: Path, features: Path, output: Path, scratch: Path
 ) -> None:
     set_seed(0)
-    batches = drills(all_text(material, samples, variations), read_exercises(exercises), lessons, trees, last)
-    model = load_model(last)
-    teach(model, batches, read_features(features), scratch)
+    model, drills = load_model(last), _drills(material(sources, pool, lessons), trees, last)
+    # A batch holds texts of like lengths, so its own statistics are not those of use.
+    steady(model)
+    embedding = ProjectedEmbedding(model.get_input_embeddings().weight.detach(), read_features(features))
+    model.sylstm.embed_tokens, model.sylstm.embedding_dropout.p = embedding, _EMBEDDING_DROPOUT
+    fit_batches(model, drills, scratch, **TRAINING)
+    model.sylstm.embed_tokens = embedding.folded()
+    for weights in model.classifier.parameters():
+        weights.data *= _TEMPERATURE
     # These were fitted to the starting model's scores.
     model.config.update(dict.fromkeys(["thresholds", "block_thresholds", "conditional_thresholds"]))
     model.config.long_text_discount = 0.0

@@ -1,8 +1,10 @@
 """New sentences made from the written messages, for the teacher to label. They show which words decide."""
 
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+
+import wordfreq
 
 _MOST_WORDS = 24
 _FUNCTION_WORDS = 100
@@ -12,10 +14,8 @@ _EDGE = ""
 class Variations:
     def __init__(self, messages: Iterable[str], other_text: Iterable[str], seed: int = 0) -> None:
         """`other_text` only supplies words, so that the student meets ones that the messages lack."""
-        self._draw = random.Random(seed)
+        self._draw, self._function_words = random.Random(seed), set(wordfreq.top_n_list("en", _FUNCTION_WORDS))
         self._messages = [words for words in map(str.split, messages) if 2 < len(words) <= _MOST_WORDS]
-        counts = Counter(word.lower() for words in self._messages for word in words)
-        self._function_words = {word for word, count in counts.most_common(_FUNCTION_WORDS) if count > _FUNCTION_WORDS}
         self._endings: dict[str, list[list[str]]] = defaultdict(list)
         for words in self._messages:
             for position in range(1, len(words) - 1):
