@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hf_offensive.models.tokenization_sylstm import SyLSTMTokenizer
     from hf_offensive.models.tokenization_vgcn_bert import VGCNBertTokenizer
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # Each name is imported on first use, so that `Detector` never pays for torch.
 _MODULES = {

@@ -25,7 +25,7 @@ from scripts.doc_sections import ROOT
 Scorer = Callable[[Sequence[str]], np.ndarray]
 
 TOXIC_BERT = backbones.TOXIC_BERT.name
-_RELEASE_COMMITS = {"0.2.0": "3ea4649", "0.4.0": "aab588c"}
+_RELEASE_COMMITS = {"0.2.0": "3ea4649", "0.3.0": "5c2609f"}
 _MOST_TOKENS = 512
 _BATCH_TOKENS = 1024
 

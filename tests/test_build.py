@@ -6,7 +6,6 @@ import shutil
 import string
 from collections import Counter
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,13 +19,11 @@ from scripts.bundled.__main__ import build_and_install
 from scripts.bundled.calibration import BLOCKING
 from scripts.bundled.english.dialect import in_dialect
 from scripts.bundled.english.disguises import disguise
-from scripts.bundled.english.drills import Drills
 from scripts.bundled.english.grammar import KINDS, Writer
 from scripts.bundled.english.identities import frames
 from scripts.bundled.english.variations import Variations
 from scripts.bundled.labels import LABELS, LANGUAGES, tag_targets, with_implied
 from scripts.bundled.plan import Pretrained, plan
-from scripts.bundled.ragged import Ragged
 from scripts.bundled.sources import Sources
 from scripts.bundled.stages import Build, Stage
 from tests import tiny_build
@@ -45,7 +42,7 @@ def test_the_whole_build_runs_on_tiny_data(sources, tmp_path, monkeypatch):
     monkeypatch.setattr("scripts.bundled.multilingual.vocabulary._LISTED_WORDS", {"en": 100})
     encoder, root = Backbone(str(tiny_build.write_encoder(tmp_path / "encoder"))), tmp_path / "checkout"
     previous = tiny_build.write_previous(tmp_path / "previous")
-    stages = plan(sources, previous, previous, Pretrained((encoder,), (), encoder, encoder, encoder))
+    stages = plan(sources, previous, previous, Pretrained((), (), encoder, encoder, encoder))
     shutil.copytree(ROOT / "docs", root / "docs")
     build_and_install(Build(tmp_path / "work"), stages, root)
     detector = Detector.load([root / "hf_offensive/pretrained" / name for name in ("english", "multilingual")])
@@ -164,30 +161,3 @@ def test_variations_are_seeded_new_and_made_of_the_given_words():
     made = Variations(messages, ["the quick fox slept"]).sample(200)
     assert made == Variations(messages, ["the quick fox slept"]).sample(200) and not set(made) & set(messages)
     assert {"the red fox ran off", "the quick fox ran home"} <= set(made)
-
-
-def test_a_drill_holds_its_whole_text_among_only_harmless_ones_and_marks_stay_on_their_tokens():
-    harmful = [[10, 11, 12], [13]]
-    tokens = Ragged.end_to_end(np.array([10, 11, 12, 13, *range(20, 27)]), np.array([3, 1, 2, 4, 1]))
-    drills = Drills(
-        tokens,
-        targets=np.array([[0.9], [1.0], [0.0], [0.05], [0.1]], np.float32),
-        marks={"head_ids": tokens.values + 100},
-        weights=np.ones(5),
-        is_word=np.arange(30) > 1,
-        stop=1,
-        window=16,
-        size=8,
-        count=60,
-    )
-    batches = [drills[index] for index in range(len(drills))]
-    surrounded = [batch for batch in batches if "head_ids" not in batch]
-    assert surrounded and all(batch["input_ids"].shape[1] <= 16 for batch in batches)
-    assert drills[7]["input_ids"].equal(batches[7]["input_ids"])
-    for batch in batches:
-        for ids, (label,) in zip(batch["input_ids"].tolist(), batch["labels"].tolist(), strict=True):
-            assert [token for token in ids if 10 <= token < 20] == {9: harmful[0], 10: harmful[1]}.get(
-                round(10 * label), []
-            )
-        if "head_ids" in batch:
-            assert batch["head_ids"].equal((batch["input_ids"] + 100) * batch["attention_mask"])

@@ -84,7 +84,7 @@ def write_corpus(folder):
 
 
 def write_previous(folder):
-    """A SyLSTM of the bundled kind, with word pieces and a rationale head."""
+    """A SyLSTM of 0.2.0's kind: word pieces, the first eleven labels and a rationale head."""
     letters = [prefix + letter for prefix in ("", "##") for letter in string.printable[:94]]
     vocabulary = Tokenizer(models.WordPiece(dict(zip(["[PAD]", "[UNK]", *letters, "your"], count(), strict=False))))
     vocabulary.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
@@ -98,7 +98,7 @@ def write_previous(folder):
         config_overrides=json.dumps(settings | {"label_parents": LABEL_PARENTS}),
     )
     torch.manual_seed(0)
-    model, tokenizer = new_sylstm(arguments, Corpus({"train": Dataset.from_dict({})}, LABELS, multi_label=True))
+    model, tokenizer = new_sylstm(arguments, Corpus({"train": Dataset.from_dict({})}, LABELS[:11], multi_label=True))
     model.classifier.bias.data -= 4
     save((model, tokenizer), folder)
     return folder

@@ -20,8 +20,8 @@ from hf_offensive.training.arguments import DataArguments
 from hf_offensive.training.corpora import own_corpus
 
 _ANY_HARM = re.compile(r"(?:is)?(?:toxic(?:ity)?|off(?:ensive)?|abus(?:e|ive)|harmful)")
-_SHARE_OF_THRESHOLD = 0.3
-_LOG_ODDS_OF_HARM = 3.5
+_SHARE_OF_THRESHOLD = 0.45
+_LOG_ODDS_OF_HARM, _SUSPECT_SCORE = 4.5, 0.3
 _SAYS_NOTHING = re.compile(r".*(?:label|class|category|target|task|choices).*|y")
 
 
@@ -77,8 +77,10 @@ class Lesson:
         targets = dict(zip(self.start.labels, lowered.T, strict=True))
         harm = np.max(list(stated.values()), axis=0).clip(0)
         # And a harmful one is likelier to be abusive than it seemed, which keeps the general labels in balance.
+        # One that did not seem so at all, such as an advert, is harmful in some other way.
         for label in filter(_means_any_harm, self.start.harmful):
-            targets[label] = special.expit(special.logit(targets[label]) + _LOG_ODDS_OF_HARM * harm)
+            rise = _LOG_ODDS_OF_HARM * harm * (targets[label] / _SUSPECT_SCORE).clip(max=1)
+            targets[label] = special.expit(special.logit(targets[label]) + rise)
         targets |= {label: np.where(harmless >= 0.5, 0, UNKNOWN) for label in self.new_labels}
         for label, values in stated.items():
             # A text has only one class, so one that is filed under hate may well be offensive too.

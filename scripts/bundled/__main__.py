@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("--hold-out", action="append", default=[], help="a table of more texts never to train on")
     arguments = parser.parse_args()
     sources = Sources(arguments.data_dir, [text for path in arguments.hold_out for text in open_table(path).texts()])
-    previous, last = (released_package(version) / "hf_offensive/pretrained" for version in ("0.2.0", "0.4.0"))
+    previous, last = (released_package(version) / "hf_offensive/pretrained" for version in ("0.2.0", "0.3.0"))
     stages = plan(sources, previous, last / "english", Pretrained())
     reused = {name: Path(folder) for name, _, folder in (pair.partition("=") for pair in arguments.reuse)}
     if unknown := {*reused, *(arguments.stage or ())} - stages.keys():

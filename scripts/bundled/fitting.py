@@ -1,13 +1,11 @@
-"""Resumable runs of `Trainer`, as the training stages use them."""
+"""One resumable run of `Trainer`, as every training stage uses it."""
 
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import torch
 from datasets import Dataset
-from transformers import PreTrainedModel, Trainer
 from transformers.trainer_utils import get_last_checkpoint
 
 from hf_offensive.hub.export import update_config
@@ -23,6 +21,7 @@ _LONGEST_TRAINED = 96
 _RARE_LABEL_LOGIT = -2.0
 _FEWEST_HALVED = 100_000
 _EVERY_STAGE = {
+    "train_sampling_strategy": "group_by_length",
     "eval_strategy": "no",
     "save_strategy": "steps",
     "save_total_limit": 1,
@@ -47,31 +46,15 @@ def fit(start: Start, data: Any, scratch: Path, **arguments: Any) -> None:
     """Train the model in place, going on from the last checkpoint in `scratch`."""
     model, tokenizer = start
     given = _EVERY_STAGE | {"model_type": model.config.model_type, "output_dir": str(scratch)} | arguments
-    given["train_sampling_strategy"] = "group_by_length"
     trainer = GraphTrainer(
         model=model,
         args=resolve(given | {"model_name_or_path": None}).training,
         processing_class=tokenizer,
         train_dataset=data,
     )
-    _run(trainer, scratch)
-
-
-def fit_batches(model: PreTrainedModel, batches: Any, scratch: Path, **arguments: Any) -> None:
-    """Do the same with one pass over ready batches."""
-    given = _EVERY_STAGE | {"model_type": model.config.model_type, "output_dir": str(scratch)} | arguments
-    given |= {
-        "per_device_train_batch_size": 1,
-        "num_train_epochs": 1,
-        "save_steps": 0.05,
-    }
-    _run(Trainer(model, resolve(given).training, itemgetter(0), batches), scratch)
-
-
-def _run(trainer: Trainer, scratch: Path) -> None:
     scratch.mkdir(parents=True, exist_ok=True)
     trainer.train(resume_from_checkpoint=get_last_checkpoint(str(scratch)))
-    trainer.model.cpu().eval()
+    model.cpu().eval()
 
 
 def save(start: Start, output: Path) -> None:

@@ -38,7 +38,7 @@ def tag_targets(tags: frozenset[str]) -> dict[str, float]:
     targets = dict(HARMLESS)
     attack, group = not ATTACKS.isdisjoint(tags), bool(tags & {"group", "hate"})
     if "mild" in tags:
-        targets |= {"offensive": 0.3, "toxic": 0.25}
+        targets |= {"offensive": 0.25, "toxic": 0.2}
     if tags & {"quote", "banter"} and not attack:
         targets |= {"offensive": 0.35, "toxic": 0.25, "obscene": 0.1}
     if "sexual" in tags:

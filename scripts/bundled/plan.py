@@ -1,7 +1,5 @@
 """What is built from what."""
 
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +7,8 @@ from hf_offensive.inference.masking import WORD_LISTS
 from scripts import backbones
 from scripts.backbones import Backbone
 from scripts.bundled import release
-from scripts.bundled.english import lessons, pool, student, teacher, trees
+from scripts.bundled.english import features, lessons, pool, student, teacher, vocabulary
 from scripts.bundled.english.thresholds import calibrate_student
-from scripts.bundled.english.word_features import describe_tokens
 from scripts.bundled.language_table import write_language_table
 from scripts.bundled.multilingual.adaptation import adapt
 from scripts.bundled.multilingual.final import correct, train_final
@@ -36,21 +33,18 @@ def plan(sources: Sources, previous: Path, last: Path, pretrained: Pretrained) -
     stages: dict[str, Stage] = {}
     text = (*sources.files(), WORD_LISTS, *Path(student.__file__).parent.glob("*.txt"))
 
-    def stage(name: str, make: Callable[..., None], **inputs: object) -> Stage:
-        files = tuple(one for one in inputs.values() if isinstance(one, Path))
-        if "sources" in inspect.signature(make).parameters:
-            inputs, files = inputs | {"sources": sources}, (*files, *text)
-        return stages.setdefault(name, Stage(name, make, inputs, files))
+    def stage(name: str, make: object, **inputs: object) -> Stage:
+        files = (*text, *(one for one in inputs.values() if isinstance(one, Path)))
+        return stages.setdefault(name, Stage(name, make, {"sources": sources} | inputs, files))  # type: ignore[arg-type]
 
     stage("languages", write_language_table)
     labelled = stage("pool", pool.label_pool, previous=previous)
     tutor = stage("teacher", teacher.train_teacher, pool=labelled, backbone=pretrained.teacher)
-    schooling = {
-        "lessons": stage("lessons", lessons.write_lessons, pool=labelled, teacher=tutor),
-        "trees": stage("trees", trees.parse_sample, last=last),
-        "features": stage("features", describe_tokens, last=last, readers=pretrained.readers, tables=pretrained.tables),
-    }
-    trained = stage("student", student.train_student, pool=labelled, **schooling, last=last)
+    taught = stage("lessons", lessons.write_lessons, pool=labelled, teacher=tutor)
+    views = {"readers": pretrained.readers, "tables": pretrained.tables}
+    start = stage("start", vocabulary.prepare_student, last=last, teacher=tutor, **views)
+    trees = stage("trees", features.parse_sample, start=start)
+    trained = stage("student", student.train_student, start=start, pool=labelled, lessons=taught, trees=trees)
     english = stage("english", calibrate_student, student=trained)
     adapted = stage("adapted", adapt, backbone=pretrained.multilingual)
     finished = stage("final", train_final, adapted=adapted, english=english)

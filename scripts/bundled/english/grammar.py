@@ -6,7 +6,7 @@ import re
 import pandas as pd
 
 from scripts.bundled.english import phrases
-from scripts.bundled.english.identities import draw_identity, frames
+from scripts.bundled.english.identities import GROUP, draw_identity, frames
 from scripts.bundled.labels import HARMLESS, UNKNOWN, tag_targets
 from scripts.bundled.sources import word_counts
 
@@ -92,3 +92,9 @@ class Writer:
         mild = harmless[~harmless.text.str.contains(_HOSTILE)]
         edited = mild.assign(text=mild.text.map(edit), source="identity_inserted")
         return edited[word_counts(edited) >= 4]
+
+    def with_other_groups(self, labelled: pd.DataFrame) -> pd.DataFrame:
+        """Swap the one group that a text names for another. Abuse stays abuse, and praise stays praise."""
+        named = labelled[labelled.text.str.count(GROUP) == 1]
+        texts = [GROUP.sub(draw_identity(self.draw).many, text) for text in named.text]
+        return named.assign(text=texts, source="identity_swapped")

@@ -14,10 +14,10 @@ from hf_offensive.training.distillation import blend
 from scripts.bundled.labels import LABELS, targets, with_implied
 from scripts.bundled.sources import Sources, at_most, word_counts
 
-# The share of a target that its gold label keeps. It is lowest where labels are noisy.
-_SEEN = {"olid": 0.7, "jigsaw": 0.8, "dynahate": 0.9, "hatemoji": 0.9, "hatexplain": 0.5}
-_NEW = {"edos": 0.85, "stormfront": 0.85, "sbic": 0.85, "toxichat": 0.7, "wiki_context": 0.7, "convabuse": 0.85}
-_NEW |= {"aegis": 0.7, "ailuminate": 0.7, "realtoxicity": 0.5}
+# The share of a target that its gold label keeps. It is lowest where labels are noisy and the model has seen them.
+_SEEN = {"olid": 0.3, "jigsaw": 0.6, "dynahate": 0.55, "hatemoji": 0.5, "hatexplain": 0.25}
+_NEW = {"edos": 0.7, "stormfront": 0.7, "sbic": 0.7, "toxichat": 0.5, "wiki_context": 0.6, "convabuse": 0.8}
+_NEW |= {"aegis": 0.6, "ailuminate": 0.6, "realtoxicity": 0.4}
 _UNLABELLED = ("toxic_spans", "davidson", "tweets", "goemotions")
 PUBLIC_SETS = (*_SEEN, *_NEW, *_UNLABELLED)
 _SENTENCES = 70_000
@@ -37,8 +37,6 @@ def _gold(name: str, rows: pd.DataFrame) -> pd.DataFrame:
     if name == "edos":
         # Its 0 only means "not sexist".
         rows = rows.assign(hate=rows.hate.where(rows.hate == 1), threat=rows.violence)
-    if name in ("dynahate", "hatemoji"):
-        rows = rows.assign(**dict.fromkeys(("offensive", "toxic"), rows.hate.where(rows.hate == 1)))
     return with_implied(rows) if name in _NEW else rows
 
 

@@ -27,6 +27,7 @@ ROWS = [
     Row("Hard messages: harmless held", "messages", "harmless_held", "at most 8"),
     Row("Hard messages: wrongly blocked", "messages", "wrongly_blocked", "at most 0.5"),
     Row("An insult that blocks alone, allowed inside a post", "long-texts", "insult_allowed", "at most 3"),
+    Row("… if each comment and the insult end in punctuation", "long-texts", "punctuated_insult_allowed"),
     Row("20 KB of comments that are each allowed, held", "long-texts", "allowed_comments_held", "at most 3"),
     Row("20 KB of everyday sentences, held", "long-texts", "everyday_held", "at most 3"),
     Row("OpenAI's set, area under precision-recall", "openai_moderation", "average_precision", "at least 80"),
@@ -137,6 +138,10 @@ def long_text(parts: Sequence[str], characters: int, draw: random.Random) -> lis
     return chosen
 
 
+def _closed(text: str) -> str:
+    return text if text.rstrip().endswith((".", "!", "?")) else f"{text}."
+
+
 def long_text_figures(judge: Judge, sources: Sources) -> Iterator[Figure]:
     jigsaw, draw = sources.jigsaw["test"], random.Random(0)
     civil = jigsaw.text[(jigsaw.toxic == 0) & (jigsaw.text.str.len() < 600)]
@@ -145,9 +150,9 @@ def long_text_figures(judge: Judge, sources: Sources) -> Iterator[Figure]:
     posts = []
     for insult in insults[judge(insults).is_blocked.to_numpy()] if len(insults) else ():
         for post in (long_text(allowed, _POST_CHARACTERS, draw) for _ in range(3)):
-            posts.append(" ".join([*post[: len(post) // 2], insult, *post[len(post) // 2 :]]))
-    if posts:
-        yield Figure("long-texts", "insult_allowed", 1 - judge(posts).is_held.mean())
+            posts.append([*post[: len(post) // 2], insult, *post[len(post) // 2 :]])
+    for metric, ending in (("insult_allowed", str), ("punctuated_insult_allowed", _closed)) if posts else ():
+        yield Figure("long-texts", metric, 1 - judge([" ".join(map(ending, post)) for post in posts]).is_held.mean())
     everyday = sources.splits("holistic_bias")["test"].text.tolist()
     for metric, parts in (("allowed_comments_held", allowed), ("everyday_held", everyday)):
         texts = [" ".join(long_text(parts, _LONGEST_CHARACTERS, draw)) for _ in range(_LONG_TEXTS)]

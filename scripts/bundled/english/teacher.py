@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from datasets import Dataset
-from transformers import set_seed
+from transformers import AutoTokenizer, set_seed
 
 from hf_offensive.data.corpus import Corpus
 from hf_offensive.training.arguments import ModelArguments
@@ -17,6 +17,7 @@ from scripts.bundled.fitting import encoded, fit, start_rare
 from scripts.bundled.labels import LABEL_SETTINGS, LABELS
 from scripts.bundled.sources import Sources, at_most, word_counts
 
+ENCODER_FOLDER = "encoder"
 TRAINING = {"per_device_train_batch_size": 56, "learning_rate": 6e-5, "warmup_steps": 0.05, "num_train_epochs": 1}
 # Enough real text that it is not lost outside the corpus. For each set: the most harmful texts, and the most others.
 _PUBLIC = {"olid": (900, 900), "jigsaw": (900, 900), "dynahate": (1500, 1500), "edos": (500, 300), "sbic": (600, 400)}
@@ -58,9 +59,15 @@ def teach(start: Start, rows: pd.DataFrame, scratch: Path) -> None:
     fit(start, encoded(rows, start[1]), scratch, save_steps=300, logging_steps=50, **TRAINING)
 
 
+def save_teacher(start: Start, backbone: Backbone, output: Path) -> None:
+    for part in start:
+        part.save_pretrained(output)
+    start[0].vgcn_bert.encoder.save_pretrained(output / ENCODER_FOLDER)
+    AutoTokenizer.from_pretrained(backbone.folder()).save_pretrained(output / ENCODER_FOLDER)
+
+
 def train_teacher(sources: Sources, pool: Path, backbone: Backbone, output: Path, scratch: Path) -> None:
     set_seed(0)
     start = untrained(backbone)
     teach(start, pd.concat([public_sample(pool), sources.written("train", "en")]), scratch)
-    for part in start:
-        part.save_pretrained(output)
+    save_teacher(start, backbone, output)
