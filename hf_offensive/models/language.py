@@ -29,6 +29,8 @@ _USUAL_CHUNK = re.compile(
     rf"""(?:[.,!?:;)"”…\ufe0f]|{SYMBOL})*+|{SHORT_LINK.pattern}"""
 )
 _FOREIGN_PAIR = re.compile("f[^e]{,3}f")
+# A word's evidence takes several times the memory of anything else that is remembered.
+_MOST_WEIGHED = 15_000
 _SUSPECT = re.compile("[!f]|1111")
 # A foreign word or a run of letters, with the words on both sides up to the second English one.
 _FOREIGN_PHRASE = re.compile("(?:[^ex]{,12}e)?[^ex]{,12}(?:x|1{3})(?:[^ex]{,12}e)?[^ex]{,12}")
@@ -41,8 +43,8 @@ class LanguageIdentifier:
     def __init__(self, path: str | Path) -> None:
         self.table = WordTable(path)
         self._decoration = Decoration(self.table.frequency)
-        self._words = Memo(self.table.evidence)
-        self._chunks = Memo(self._read_chunk)
+        self._words = Memo(self.table.evidence, most=_MOST_WEIGHED)
+        self._chunks = Memo(self._read_chunk, most=_MOST_WEIGHED)
         self._word_alarms = Memo(self._word_alarm)
         self._alarms = Memo(self._chunk_alarms)
 
