@@ -26,6 +26,8 @@ Arrays = dict[str, NDArray[Any]]
 _WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 # One thread cleans the text, and keeps about this many busy. More would only queue for the interpreter's lock.
 _MOST_SYLSTM_WORKERS = 4
+# Each keeps the memory of its largest batch.
+_MOST_EIGHT_BIT_WORKERS = 2
 
 logger = logging.getLogger(__name__)
 
@@ -42,21 +44,22 @@ class Runtime(Protocol):
 
 
 def onnx_workers(description: Description, threads: int) -> int:
-    """A small model runs one batch on each core. A large one spreads each batch over the cores."""
+    """Return how many batches to run at once. VGCN-BERT spreads them over any cores that are left."""
     if description.model_type == "sylstm":
         return min(threads, _MOST_SYLSTM_WORKERS)
-    return threads if description.eight_bit else 1
+    return min(threads, _MOST_EIGHT_BIT_WORKERS) if description.eight_bit else 1
 
 
 class OnnxRuntime:
     def __init__(self, graph: Path | bytes, checkpoint: Checkpoint, *, threads: int) -> None:
         self.workers = onnx_workers(checkpoint.description, threads)
-        self.batch_tokens, self.run_cost = (2048, 64) if checkpoint.description.model_type == "sylstm" else (512, 8)
+        small = checkpoint.description.model_type == "sylstm"
+        self.batch_tokens, self.run_cost = (2048, 64) if small else (512, 8)
         if checkpoint.description.eight_bit:
             # Padding changes a sum's last digit, and rounding to eight bits would magnify that.
             self.run_cost = 0
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1 if self.workers > 1 else threads
+        options.intra_op_num_threads = 1 if small else threads - self.workers + 1
         options.log_severity_level = 4
         # A memory plan is kept for each input shape, and shapes here rarely repeat.
         options.enable_mem_pattern = False
