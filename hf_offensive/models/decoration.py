@@ -54,6 +54,8 @@ class Decoration:
 
     def chunks(self, text: str) -> list[Word] | None:
         """Return the text's chunks in reading order, or None if they are simply what white space separates."""
+        if text.isascii() and not _has_spaced_tags(text):
+            return None
         bare, ornaments = _without_ornaments(text)
         turned = _SURELY_TURNED.search(text)
         if not (ornaments or turned or _has_spaced_tags(text)):
@@ -69,7 +71,7 @@ class Decoration:
         if _SURELY_TURNED.search(text):
             return [chunk.text for chunk in self.chunks(text) or ()]
         bare, ornaments = _without_ornaments(text)
-        has_tags = "<" in text or "[" in text if ornaments else _has_spaced_tags(text)
+        has_tags = ("<" in text or "[" in text) if ornaments else _has_spaced_tags(text)
         return [*(_CHUNK.findall(bare) if has_tags else bare.split()), *ornaments]
 
     def split(self, chunk: str, split: Split) -> list[Word]:
@@ -134,7 +136,7 @@ def _without_ornaments(text: str) -> tuple[str, dict[str, tuple[int, int]]]:
 
         return _ORNAMENT.sub(blank, run[0])
 
-    return text if text.isascii() else _INTERLEAVED.sub(blanked, text), ornaments
+    return _INTERLEAVED.sub(blanked, text), ornaments
 
 
 def undecorated(text: str, start: int, end: int) -> list[tuple[int, int]]:

@@ -70,14 +70,16 @@ class LanguageIdentifier:
         """Return the spans of a mixed text that are far from any word that could be foreign."""
         if self._decoration.chunks(text):
             return []
-        stretches = []
+        stretches, has_phrase = [], False
         edges = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
         for start, end in pairwise(edges):
             chunks = list(CHUNK.finditer(text, start, end))
             kinds = "".join(_kind(self._alarms[chunk[0]]) for chunk in chunks)
-            plain = re.finditer("[^x]+", _FOREIGN_PHRASE.sub(lambda phrase: "x" * len(phrase[0]), kinds))
+            kinds = _FOREIGN_PHRASE.sub(lambda phrase: "x" * len(phrase[0]), kinds)
+            has_phrase |= "x" in kinds
+            plain = re.finditer("[^x]+", kinds)
             stretches += [(chunks[run.start()].start(), chunks[run.end() - 1].end()) for run in plain]
-        return stretches if sum(len(text[start:end].split()) for start, end in stretches) < len(text.split()) else []
+        return stretches if has_phrase else []
 
     def _prose(self, text: str) -> str:
         """Return a text as it reads, so that decoration hides no language."""
